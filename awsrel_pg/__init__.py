@@ -1,0 +1,1 @@
+"""A relationship graph for the AWS resources that CloudQuery syncs into PostgreSQL."""

@@ -1,0 +1,22 @@
+"""The command line. Commands parse, call the library and print; they import it late, to start quickly."""
+
+import typer
+
+from awsrel_pg.errors import AwsrelError
+from awsrel_pg.text import printable
+
+app = typer.Typer(
+    help="What is connected to what, in the AWS resources that CloudQuery syncs into PostgreSQL.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app(prog_name="awsrel-pg")
+    except AwsrelError as error:
+        typer.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
+        raise SystemExit(error.exit_code) from None

@@ -1,0 +1,31 @@
+"""The options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+
+
+DsnOption = Annotated[
+    str | None,
+    typer.Option(
+        "--dsn",
+        envvar="AWSREL_DSN",
+        help="PostgreSQL connection string. Without it: --config, then libpq's PG* variables.",
+    ),
+]
+ConfigOption = Annotated[
+    list[Path] | None, typer.Option("--config", help="Your CloudQuery YAML, as a file or directory. Repeatable.")
+]
+SchemaOption = Annotated[
+    str | None,
+    typer.Option("--schema", help="The schema that CloudQuery syncs into. Default: the connection's current one."),
+]
+FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]

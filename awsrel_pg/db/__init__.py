@@ -1,0 +1,1 @@
+"""Talking to PostgreSQL: connections, stored SQL, snapshots and migrations."""

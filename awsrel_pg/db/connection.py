@@ -1,0 +1,84 @@
+"""Opening connections, and turning the driver's errors into ours."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from psycopg import errors
+from psycopg.conninfo import conninfo_to_dict
+
+from awsrel_pg.errors import AwsrelError, Refused
+
+Connection = psycopg.Connection[tuple[Any, ...]]
+
+CONNECT_TIMEOUT_SECONDS = 15
+
+
+def open_connection(dsn: str) -> Connection:
+    """Opens an autocommit connection. It keeps no session state, so a transaction pooler can carry it."""
+    try:
+        given = conninfo_to_dict(dsn)
+    except psycopg.ProgrammingError:
+        # libpq's message quotes the string, password included.
+        raise Refused(
+            "The connection string is malformed. Write it as postgresql://user:password@host:5432/database, "
+            "with special characters percent-encoded, or as key=value pairs."
+        ) from None
+    if (
+        "@" in str(given.get("host", "")).lstrip("@")
+        or (not str(given.get("port", "")).replace(",", "0").isdigit()
+        and given.get("port"))
+    ):
+        # A bare @ or / in a URL's password spills it into the host or port, which libpq's errors quote.
+        raise Refused("The connection string's host or port is malformed. Percent-encode @ and / in a password.")
+    defaults: dict[str, Any] = {"fallback_application_name": "awsrel-pg", "client_encoding": "utf8"}
+    if "connect_timeout" not in given and "PGCONNECT_TIMEOUT" not in os.environ:
+        defaults["connect_timeout"] = CONNECT_TIMEOUT_SECONDS
+    try:
+        return psycopg.connect(dsn, autocommit=True, prepare_threshold=None, **defaults)
+    except psycopg.OperationalError as error:
+        raise AwsrelError(
+            f"Cannot connect to PostgreSQL: {_first_line(error)}\n"
+            "Check the host, database, user and password in --dsn, AWSREL_DSN, --config or the PG* variables."
+        ) from error
+
+
+@contextmanager
+def connect(dsn: str) -> Iterator[Connection]:
+    """Opens a connection for one block, in which the driver's errors become ours."""
+    with translated_errors(), open_connection(dsn) as connection:
+        yield connection
+
+
+@contextmanager
+def translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except errors.InsufficientPrivilege as error:
+        raise AwsrelError(
+            f"PostgreSQL refused: {_first_line(error)}\nGrant this role the privileges in docs/operations.md."
+        ) from error
+    except errors.LockNotAvailable as error:
+        raise AwsrelError(
+            f"Gave up waiting for a lock: {_first_line(error)}\nTry again when the sync or migration has finished."
+        ) from error
+    except psycopg.Error as error:
+        raise AwsrelError(f"PostgreSQL failed: {_first_line(error)}\nFix the cause and try again.") from error
+
+
+def resolve_schema(connection: Connection, schema: str | None) -> str:
+    """The destination's schema: the one named, else the connection's current one."""
+    found = connection.execute(
+        "select nspname from pg_catalog.pg_namespace where nspname = coalesce(%s::text, current_schema)", [schema]
+    ).fetchone()
+    if found is None:
+        cause = f'There is no schema "{schema}"' if schema else "The connection has no current schema"
+        raise Refused(f"{cause}. Name the one that CloudQuery syncs into with --schema.")
+    return str(found[0])
+
+
+def _first_line(error: psycopg.Error) -> str:
+    # The later lines, DETAIL and CONTEXT, can quote a row's values.
+    return str(error).strip().partition("\n")[0]

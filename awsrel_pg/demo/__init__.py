@@ -1,0 +1,1 @@
+"""The demo: a throw-away PostgreSQL with the sample estate in it."""
