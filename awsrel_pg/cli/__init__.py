@@ -2,6 +2,7 @@
 
 import typer
 
+from awsrel_pg.cli.transform import transform
 from awsrel_pg.errors import AwsrelError
 from awsrel_pg.text import printable
 
@@ -12,6 +13,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(transform)
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ from awsrel_pg.config import nodes
 from awsrel_pg.config.files import read_text, yaml_files
 from awsrel_pg.config.pgx import for_libpq
 from awsrel_pg.config.placeholders import Expander, mask
-from awsrel_pg.config.validation import Model, check_keys, suggestion, validated
+from awsrel_pg.config.validation import Model, blaming, check_keys, suggestion, validated
 from awsrel_pg.errors import AwsrelError, Refused
 
 KINDS = ("source", "destination", "transformer")
@@ -123,7 +123,8 @@ class Config:
 
     def _add(self, document: yaml.Node) -> None:
         place, fields = nodes.place(document), nodes.fields(document)
-        check_keys(fields, ("kind", "spec"), place)
+        with blaming(place):
+            check_keys(fields, ("kind", "spec"))
         if len(fields) < 2:
             raise Refused(f"{place}: a document needs both kind and spec.")
         kind = self._expander.value(fields["kind"])
@@ -135,11 +136,13 @@ class Config:
     def _read(self, fields: dict[str, yaml.Node], model: type[Model], place: str) -> Model:
         """Expands only the model's fields."""
         values = {key: self._expander.value(fields[key]) for key in model.__struct_fields__ if key in fields}
-        return validated(values, model, place)
+        with blaming(place):
+            return validated(values, model)
 
     def _spec(self, plugin: Plugin, model: type[Model]) -> Model:
-        spec = plugin.fields.get("spec")
-        return validated(spec and self._expander.value(spec), model, plugin.place)
+        values = self._expander.value(plugin.fields["spec"]) if "spec" in plugin.fields else None
+        with blaming(plugin.place):
+            return validated(values, model)
 
     @property
     def _postgresql(self) -> list[Plugin]:
@@ -153,7 +156,8 @@ class Config:
     def _transformers(self) -> dict[str, Plugin]:
         by_name: dict[str, Plugin] = {}
         for plugin in self._plugins["transformer"]:
-            check_keys(plugin.fields, TRANSFORMER_KEYS, plugin.place)
+            with blaming(plugin.place):
+                check_keys(plugin.fields, TRANSFORMER_KEYS)
             name = self._read(plugin.fields, Identity, plugin.place).name
             if by_name.setdefault(name, plugin) is not plugin:
                 raise Refused(f'{plugin.place}: the transformer name "{name}" is taken, in {by_name[name].place}.')

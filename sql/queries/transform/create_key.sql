@@ -1,0 +1,5 @@
+-- The secret behind re-keyed ids. It lives beside the synced tables, never in the target.
+create table if not exists {table} (
+    only_row boolean primary key default true check (only_row),
+    key bytea not null
+)
