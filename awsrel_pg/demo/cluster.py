@@ -43,8 +43,8 @@ def throwaway_cluster() -> Iterator[str]:
             options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
         dsn = make_conninfo(host=directory, port=5432, user="postgres", dbname="postgres")
         log = Path(directory, "log")
-        initdb = [programs / "initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync"]
-        postgres = [programs / "postgres", "-D", "data", "-k", directory, "-c", "listen_addresses="]
+        initdb = [f"{programs}/initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync"]
+        postgres = [f"{programs}/postgres", "-D", "data", "-k", directory, "-c", "listen_addresses="]
         with log.open("w") as output:
             if subprocess.run(initdb, stdout=output, check=False, **options).returncode:
                 raise AwsrelError(f"initdb failed:\n{log.read_text()}")

@@ -1,0 +1,1 @@
+"""Finding the references in rows and resolving them to targets. Nothing here touches a database."""

@@ -1,0 +1,69 @@
+"""What is known of one database before its rows are scanned."""
+
+import re
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from awsrel_pg.resolve.references import MAX_NAME_LENGTH, TYPES
+from awsrel_pg.rules.facts import Catalog, Kind
+
+Cells = tuple[str | None, ...]  # a row, with every cell as text
+
+# Every row starts with these. A table that lacks one reads NULL, or '' for the group.
+SYNC_COLUMNS = ("_cq_id", "_cq_parent_id", "_cq_sync_group_id", "_cq_source_name", "_cq_sync_time")
+
+_DEFAULT_KIND = Kind()
+
+
+class Layout(Struct, frozen=True):
+    """A synced table's columns, and what its rows showed."""
+
+    name: str
+    columns: tuple[str, ...]
+    text_columns: tuple[str, ...]  # text, JSON and lists: those that can hold a reference
+    parents: tuple[str, ...] = ()  # where its `_cq_parent_id` can lead, likeliest first
+
+
+class Groups(Struct, frozen=True):
+    """When a reference may leave its sync group."""
+
+    accounts: dict[str, frozenset[str]] = {}  # that each group holds
+    current: frozenset[tuple[str, str, str]] = frozenset()  # group, source name and account; empty if none may leave
+
+
+class Estate(Struct, frozen=True):
+    catalog: Catalog  # completed and corrected by the rows
+    layouts: dict[str, Layout]
+    keys: dict[str, tuple[str, ...]]  # what each table's `_cq_id` is computed from, where that is known
+    groups: Groups = Groups()
+    types: Collection[str] = TYPES
+    skip_columns: tuple[str, ...] = ()
+
+    def partition_of(self, region: str) -> str:
+        partitions = self.catalog.partitions.items()
+        return next((name for name, partition in partitions if re.match(partition.regions, region)), "aws")
+
+    def name_key(self, kind: str, value: str, account: str, region: str) -> str:
+        """A name within the scope in which AWS makes it unique."""
+        facts = self.catalog.kinds.get(kind, _DEFAULT_KIND)
+        scope = facts.scope
+        if scope == "dns":
+            return f"{kind}|{value.lower().rstrip('.').removeprefix('dualstack.')}"
+        if facts.ignore_case:
+            value = value.lower()
+        if scope == "region":
+            return f"{kind}|{account}|{region}|{value}"
+        return f"{kind}|{account}|{value}" if scope == "account" else f"{kind}|{value}"
+
+
+def own_arn(cell: str | None) -> str:
+    return cell if cell and cell.startswith("arn:") and cell.count(":") > 4 and len(cell) <= MAX_NAME_LENGTH else ""
+
+
+def home(arn: str, account: str, region: str) -> tuple[str, str]:
+    """Where a resource lives. For a shared one, that is not the account or region that listed it."""
+    if not arn:
+        return account, region
+    _, _, _, arn_region, arn_account, _ = arn.split(":", 5)
+    return arn_account if arn_account.isdigit() else account, arn_region if "-" in arn_region else region

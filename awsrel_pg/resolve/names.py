@@ -1,0 +1,105 @@
+"""The one engine for the catalog's rules about which fields hold which kind of name."""
+
+from collections.abc import Callable, Collection, Iterator
+from functools import cache, lru_cache
+
+from awsrel_pg import globs
+from awsrel_pg.resolve.cells import Findings, Position
+from awsrel_pg.resolve.estate import Estate
+from awsrel_pg.resolve.references import CONTAINERS, HOST_KIND, MAX_NAME_LENGTH, NAME, Reference
+from awsrel_pg.rules.facts import Catalog, Name, OneOrMore, Rule, each
+from awsrel_pg.rules.paths import FieldPath, Row, Spot, keys_to
+from awsrel_pg.rules.templates import Field, Template
+
+
+def rules_for(catalog: Catalog, table: str, columns: Collection[str]) -> list[tuple[str, Rule]]:
+    """Each path of each rule that applies to a table. A rule whose column is absent is passed over."""
+    names = [table, *(name for name in catalog.tables if "*" in name and globs.matcher([name])(table))]
+    return [
+        (at, rule)
+        for name in names
+        for rule in catalog.tables[name].refs
+        for at in each(rule.at)
+        if FieldPath(at).column in columns
+    ]
+
+
+def kinds_in_use(estate: Estate, sources: Collection[str]) -> frozenset[str]:
+    """The kinds of name that anything could look up. The rest need no room in the index."""
+    catalog = estate.catalog
+    kinds = {kind for kind, _ in CONTAINERS.values()}
+    kinds |= {form.to for table in catalog.tables.values() for form in table.forms if not isinstance(form, str)}
+    if NAME in estate.types:
+        kinds |= {HOST_KIND, *(url.to for url in catalog.urls)}
+        for table in sources:
+            for _, rule in rules_for(catalog, table, estate.layouts[table].columns):
+                kinds |= {option.to for option in catalog.choices[rule.to]} if rule.by else {rule.to}
+    return frozenset(kinds)
+
+
+class NameRule:
+    def __init__(self, at: str, rule: Rule, catalog: Catalog) -> None:
+        self._path = FieldPath(at)
+        self.column, self.needle = self._path.column, self._path.needle
+        self._conditions = [
+            (Field(field), _matcher(patterns), wanted)
+            for conditions, wanted in ((rule.when, True), (rule.unless, False))
+            for field, patterns in conditions.items()
+        ]
+        self._by = Template(rule.by) if rule.by else None
+        options = catalog.choices[rule.to] if rule.by else ()
+        self._readers = [_Reader(option, rule) for option in options] or [_Reader(rule, rule)]
+        self._labels = [option.on for option in options]
+        self._chosen = lru_cache(maxsize=4096)(self._choose)
+        self.columns = {
+            self.column,
+            *(field.path.column for field, _, _ in self._conditions if field.path and field.path.column),
+            *(self._by.columns if self._by else ()),
+            *(column for reader in self._readers for column in reader.columns),
+        }
+
+    def find(self, row: Row, root: Position) -> Findings:
+        found: Findings = []
+        for spot in self._path.find(row):
+            if not spot[0] or type(spot[0]) not in (str, int) or not self._applies(row, spot):
+                continue
+            readers = self._chosen(self._by.first(row, spot)) if self._by else self._readers
+            if readers and (position := root.follow(keys_to(spot))):
+                found += [(position.path, name) for reader in readers for name in reader.read(row, spot)]
+        return found
+
+    def _applies(self, row: Row, spot: Spot) -> bool:
+        for field, matches, wanted in self._conditions:
+            if any(map(matches, field.values(row, spot) or [""])) != wanted:
+                return False
+        return True
+
+    def _choose(self, label: str) -> list["_Reader"]:
+        return [reader for on, reader in zip(self._labels, self._readers, strict=True) if _matcher(on)(label)]
+
+
+class _Reader:
+    """Reads one kind of name at a matched value. What an option leaves unsaid, its rule says."""
+
+    def __init__(self, name: Name, rule: Rule) -> None:
+        self._kind, self._guess = name.to, name.guess or rule.guess
+        self._value = _template(name.value or rule.value or "{}")
+        self._account, self._region = _template(name.account or rule.account), _template(name.region or rule.region)
+        self.columns = self._value.columns | self._account.columns | self._region.columns
+
+    def read(self, row: Row, spot: Spot) -> Iterator[Reference]:
+        matched = str(spot[0])
+        for value in self._value.values(row, spot):
+            # Many fields take a name or an ARN, and an ARN needs no rule.
+            if len(value) <= MAX_NAME_LENGTH and not (matched.startswith("arn:") and matched in value):
+                account, region = self._account.first(row, spot), self._region.first(row, spot)
+                yield Reference(NAME, value, self._kind, account, region, self._guess)
+
+
+_template = lru_cache(maxsize=None)(Template)
+
+
+@cache
+def _matcher(patterns: OneOrMore) -> Callable[[str], bool]:
+    matches = globs.matcher(pattern.lower() for pattern in each(patterns))
+    return lambda text: matches(text.lower())

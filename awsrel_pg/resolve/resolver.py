@@ -1,0 +1,169 @@
+"""Resolving a reference to the row that it names, or to the id that the row would have."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+from awsrel_pg.resolve import ids
+from awsrel_pg.resolve.arns import Reading, Spellings
+from awsrel_pg.resolve.choice import Choice, Chooser, Place, resource_of
+from awsrel_pg.resolve.estate import Estate, home
+from awsrel_pg.resolve.identity import row_key
+from awsrel_pg.resolve.index import Index, Target
+from awsrel_pg.resolve.references import (
+    ARN,
+    CONTAINERS,
+    ID,
+    MAX_NAME_LENGTH,
+    NAME,
+    PARENT,
+    REGION,
+    Gap,
+    Link,
+    Reference,
+)
+from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS, REGION_COLUMNS
+from awsrel_pg.rules.facts import Kind, each
+from awsrel_pg.rules.shapes import Shape
+
+_REMEMBERED = 60_000
+_RESOURCE_TYPE = re.compile(r"/?([A-Za-z][A-Za-z_-]{0,40})[/:]")
+_shape = lru_cache(maxsize=None)(Shape)
+
+
+class Resolver:
+    def __init__(self, estate: Estate, index: Index) -> None:
+        self._estate, self._catalog = estate, estate.catalog
+        self._choose = Chooser(estate, index).choose
+        self._spellings = Spellings(estate.catalog)
+        self._tables_by_kind = estate.catalog.tables_by_kind()
+        self._tables_by_prefix: dict[str, tuple[str, ...]] = {}
+        for name, facts in sorted(estate.catalog.tables.items(), key=lambda item: (item[1].secondary, item[0])):
+            for prefix in each(facts.id_prefix):
+                self._tables_by_prefix[prefix] = (*self._tables_by_prefix.get(prefix, ()), name)
+        self.resolve = lru_cache(maxsize=_REMEMBERED)(self._resolve)
+        self.container = lru_cache(maxsize=_REMEMBERED)(self._container)
+        self.parent = lru_cache(maxsize=_REMEMBERED // 10)(self._parent)
+
+    def _resolve(self, reference: Reference, place: Place) -> Link | None:
+        """None if the reference names no one resource, so that there is nothing to report either."""
+        if reference.type == ID:
+            return self._by_id(reference.value, place)
+        return self._by_arn(reference, place) if reference.type == ARN else self._by_name(reference, place)
+
+    def _container(self, link_type: str, place: Place) -> Link:
+        kind, table = CONTAINERS[link_type]
+        name, key = place.account, {"account_id": place.account}
+        if link_type == REGION:
+            name, key = place.region, key | {"region": place.region}
+        if choice := self._choose(self._estate.name_key(kind, name, place.account, ""), place):
+            return Link(link_type, table, choice.target.cq_id, name)
+        return Link(link_type, table, ids.cq_id(key), name, gap=Gap("no_row", (table,)))
+
+    def _parent(self, child: str, cq_id: str, place: Place) -> tuple[Link, Target | None]:
+        tables = self._estate.layouts[child].parents
+        for table in tables:
+            if choice := self._choose(row_key(table, cq_id), place):
+                return Link(PARENT, table, cq_id, choice.target.identifier or choice.target.arn), choice.target
+        gap = Gap("no_row", tables[:1], place.account, place.region)
+        if tables == (self._catalog.tables[child].parent,):
+            return Link(PARENT, tables[0], cq_id, cq_id, gap=gap), None
+        return Link(PARENT, gap=gap), None
+
+    def _by_id(self, bare_id: str, place: Place) -> Link:
+        if choice := self._choose(bare_id, place):
+            return _link(ID, choice, place)
+        tables = self._tables_by_prefix[bare_id.rpartition("-")[0]]
+        facts, arn = self._catalog.tables[tables[0]], None
+        if facts.arn:
+            shape, local = _shape(facts.arn), {"account": place.home_account, "region": place.home_region}
+            if len(others := shape.placeholders - local.keys()) == 1:
+                arn = shape.build(place.partition, local | dict.fromkeys(others, bare_id))
+        columns = {facts.own_arn: arn or "", facts.id_column: bare_id}
+        return self._without_row(
+            ID, tables, columns, place.account or place.home_account, place.region or place.home_region
+        )
+
+    def _by_name(self, reference: Reference, place: Place) -> Link | None:
+        account, region = reference.account or place.home_account, reference.region or place.home_region
+        if choice := self._choose(self._estate.name_key(reference.kind, reference.value, account, region), place):
+            return _link(NAME, choice, place)
+        if reference.guess:
+            return None
+        scope = self._catalog.kinds.get(reference.kind, Kind()).scope
+        account = account if scope in ("region", "account") and account.isdigit() else ""
+        region = region if scope == "region" and (region == place.home_region or _is_region(region)) else ""
+        return Link(NAME, gap=Gap("no_row", self._tables_by_kind.get(reference.kind, ()), account, region))
+
+    def _by_arn(self, reference: Reference, place: Place) -> Link | None:
+        arn, readings = reference.value, None
+        if reference.longer:
+            if choice := self._choose(reference.longer, place):
+                return _link(ARN, choice, place)
+            if spaced := [one for one in self._spellings.readings(reference.longer) if one.spelling.shape.takes_spaces]:
+                arn, readings = reference.longer, spaced
+        if len(arn) > MAX_NAME_LENGTH:
+            return None
+        if choice := self._choose(arn, place):
+            return _link(ARN, choice, place)
+        if self._spellings.is_no_resource(arn):
+            return None
+        readings = readings or list(self._spellings.readings(arn))
+        _, partition, service, region, account, resource = arn.split(":", 5)
+        for reading in readings:
+            if choice := self._row_for(reading, partition, account, region, place):
+                return _link(ARN, choice, place)
+        if readings:
+            return self._missing(readings, partition, account, region, place)
+        if any(mark in arn for mark in "*?{"):
+            return None
+        resource_type = _RESOURCE_TYPE.match(resource)
+        return Link(ARN, gap=Gap("unknown_shape", shape=f"{service}:{resource_type[1] if resource_type else ''}"))
+
+    def _row_for(self, reading: Reading, partition: str, account: str, region: str, place: Place) -> Choice | None:
+        spelling, parts = reading
+        if name := spelling.name(parts):
+            scope = account or place.home_account, region or place.home_region
+            return self._choose(self._estate.name_key(spelling.form.to, name, *scope), place)
+        if (arn := spelling.arn(partition, parts)) and (choice := self._choose(arn, place)):
+            return choice
+        return self._choose(bare_id, place, account, region) if (bare_id := spelling.id(parts)) else None
+
+    def _missing(self, readings: list[Reading], partition: str, account: str, region: str, place: Place) -> Link:
+        """With no row anywhere, the edge goes to the top-level resource, which is synced more often than its parts."""
+        links = []
+        for spelling, parts in sorted(readings, key=lambda reading: self._catalog.depth(reading.spelling.table)):
+            facts = spelling.facts
+            columns = spelling.key(parts) | {facts.own_arn: spelling.arn(partition, parts) or ""}
+            if bare_id := spelling.id(parts):
+                columns[facts.id_column] = bare_id
+            owner = account if account.isdigit() else place.account
+            link = self._without_row(ARN, (spelling.table,), columns, owner, region or place.region)
+            if link.table:
+                return link
+            links.append(link)
+        return links[0]
+
+    def _without_row(
+        self, link_type: str, tables: tuple[str, ...], columns: Mapping[str, str], account: str, region: str
+    ) -> Link:
+        facts, key = self._catalog.tables[tables[0]], self._estate.keys.get(tables[0])
+        arn = columns.get(facts.own_arn, "") if facts.own_arn else ""
+        gap = Gap("no_row", tables, *(home(arn, "", "") if arn else (account, region)))
+        known = {**columns, **dict.fromkeys(ACCOUNT_COLUMNS, account), **dict.fromkeys(REGION_COLUMNS, region)}
+        if not key or not all(map(known.get, key)):
+            return Link(link_type, gap=gap)
+        cq_id = ids.cq_id({column: known[column] for column in key})
+        named = (known.get(column) for column in (facts.identifier, facts.own_arn, facts.id_column) if column)
+        return Link(link_type, tables[0], cq_id, next(filter(None, named), cq_id), arn, gap)
+
+
+def _link(link_type: str, choice: Choice, place: Place) -> Link:
+    target = choice.target
+    if choice.ambiguous:
+        return Link(link_type, gap=Gap("ambiguous", (target.table,), place.account, place.region))
+    return Link(link_type, target.table, target.cq_id, target.identifier or target.arn, resource_of(target))
+
+
+def _is_region(text: str) -> bool:
+    return re.fullmatch(r"[a-z]{2,4}(-[a-z]+){1,2}-\d", text) is not None

@@ -1,0 +1,125 @@
+"""Finding ARNs, prefixed ids, host names and URLs in a string, in time linear in its length."""
+
+import re
+import string
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+
+from awsrel_pg.resolve.references import ARN, HOST_KIND, ID, MAX_NAME_LENGTH, NAME, Reference
+from awsrel_pg.rules.facts import Catalog, Url, each
+from awsrel_pg.rules.paths import Row
+from awsrel_pg.rules.templates import Template
+
+_ARN = re.compile(
+    r"arn:(?<![A-Za-z0-9]arn:)aws[a-z-]{0,16}:[a-z0-9*-]{1,64}:[a-z0-9*-]{0,32}:[a-z0-9*-]{0,32}:"
+    r"""(?:[^\s"'`,;<>()\[\]|\\&a]++|a(?!rn:aws))++"""
+)
+# Each search starts at a literal, which is quick, and then looks back for the start of the word.
+_ID_BODY = re.compile(r"-[0-9a-f]{8}(?:[0-9a-f]{9})?(?![A-Za-z0-9_-])")
+_WORD = string.ascii_letters + string.digits + "_-"
+_HOST = string.ascii_letters + string.digits + "_.-"
+_URL_PATH = r"""(?::\d{1,5})?(?P<path>/[^\s"'`,;<>()\[\]|\\?#]{0,1024})?"""
+
+
+class StringFinder:
+    def __init__(self, catalog: Catalog, types: Collection[str]) -> None:
+        self._arns, self._ids, self._names = ARN in types, ID in types, NAME in types
+        self._prefixes = {prefix for table in catalog.tables.values() for prefix in each(table.id_prefix)}
+        aws = [domain for partition in catalog.partitions.values() for domain in partition.domains]
+        self._domain = re.compile(rf"\.(?i:{_any_of([*aws, *catalog.domains])})(?![\w-]|\.\w)(?={_URL_PATH})")
+        self._urls = [_UrlRule(url, _any_of(aws)) for url in catalog.urls]
+        schemes = [scheme for url in catalog.urls for scheme in each(url.schemes)]
+        after_scheme = "|".join(f"(?<=(?i:{re.escape(scheme)})://)" for scheme in sorted(set(schemes))) or "(?!)"
+        self._uri = re.compile(rf"://(?:{after_scheme})(?P<host>[\w.-]{{1,255}}+)(?![*?$({{])(?={_URL_PATH})")
+        self._in_url = lru_cache(maxsize=4096)(self._read_url)
+
+    def may_hold(self, text: str) -> bool:
+        """A quick test that most text fails. JSON passes it whenever a string in it would."""
+        return bool(
+            "arn:aws" in text
+            or _ID_BODY.search(text)
+            or self._domain.search(text)
+            or self._uri.search(text)
+            or "\\u" in text
+            or ":\\" in text
+            or "%7" in text
+        )
+
+    def find(self, text: str) -> list[Reference]:
+        found: list[Reference] = []
+        if "arn:aws" in text:
+            if self._arns:
+                found += [_arn_reference(text, match) for match in _ARN.finditer(text)]
+            if len(found) == 1 and len(found[0].value) == len(text):
+                return found
+            text = _ARN.sub(" ", text)  # what is inside an ARN is no reference of its own
+        if self._ids:
+            for body in _ID_BODY.finditer(text):
+                if (prefix := _word_before(text, body.start(), _WORD, 64).lstrip("-")) in self._prefixes:
+                    found.append(Reference(ID, prefix + body[0]))
+        if self._names and ("." in text or "://" in text):
+            found += self._find_urls(text)
+        return found
+
+    def _find_urls(self, text: str) -> Iterator[Reference]:
+        for domain in self._domain.finditer(text):
+            start = _word_before(text, domain.start(), _HOST, 255)
+            # After a wildcard or a template variable stands only the end of some other name.
+            if start and not text.endswith(("*", "}", ")"), 0, domain.start() - len(start)):
+                yield from self._in_url("", (start + domain[0]).lower(), domain["path"] or "")
+        for uri in self._uri.finditer(text):
+            scheme = _word_before(text, uri.start(), string.ascii_letters + string.digits, 16).lower()
+            yield from self._in_url(scheme, uri["host"].rstrip("."), uri["path"] or "")
+
+    def _read_url(self, scheme: str, host: str, path: str) -> list[Reference]:
+        found = [] if scheme else [Reference(NAME, host, HOST_KIND, guess=True)]
+        for rule in self._urls:
+            if rule.has in host and scheme in rule.schemes:
+                found += rule.references(host, path)
+        return found
+
+
+class _UrlRule:
+    def __init__(self, url: Url, aws_domains: str) -> None:
+        self.has, self.schemes = url.has, each(url.schemes) or ("",)
+        self._url = url
+        self._host = url.host.replace("<aws>", f"(?:{aws_domains})").replace("<region>", r"[a-z]+(?:-[a-z]+)+-\d+")
+        self._value = Template(url.value or "{name}")
+        self._account, self._region = Template(url.account or "{account}"), Template(url.region or "{region}")
+
+    def references(self, host: str, path: str) -> list[Reference]:
+        in_host = re.fullmatch(self._host, host)
+        in_path = in_host and re.match(self._url.path, path)
+        if not in_host or not in_path:
+            return []
+        row = Row(in_host.groupdict() | in_path.groupdict())
+        account, region = self._account.first(row), self._region.first(row)
+        return [
+            Reference(NAME, name, self._url.to, account, region, self._url.guess) for name in self._value.values(row)
+        ]
+
+
+def _arn_reference(text: str, match: re.Match[str]) -> Reference:
+    start, arn = match.start(), match[0]
+    if len(arn) == len(text) and arn[-1] != ".":
+        return Reference(ARN, arn)
+    if text.startswith("(", match.end()) and arn.endswith("$"):
+        arn += "{"  # $(NAME) is a variable just as ${NAME} is
+    longer = ""
+    if start == 0:
+        longer = text.rstrip()
+    elif text[start - 1] in "\"'" and (end := text.find(text[start - 1], start, start + MAX_NAME_LENGTH)) > 0:
+        longer = text[start:end]
+    if len(longer) > MAX_NAME_LENGTH or "arn:aws" in longer[1:]:
+        longer = ""
+    arn = arn.rstrip(".!") if "{" in arn else arn.rstrip(".!}")
+    return Reference(ARN, arn, longer=longer if longer != arn else "")
+
+
+def _word_before(text: str, end: int, characters: str, limit: int) -> str:
+    window = text[max(0, end - limit) : end]
+    return window[len(window.rstrip(characters)) :]
+
+
+def _any_of(texts: Collection[str]) -> str:
+    return "|".join(map(re.escape, sorted(set(texts), key=lambda text: (-len(text), text))))

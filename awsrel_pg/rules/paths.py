@@ -1,0 +1,124 @@
+"""Paths into a row, such as `container_definitions[].Environment[Name=TABLE].Value`."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from awsrel_pg import globs
+from awsrel_pg.rules.documents import MAX_DEPTH, TooLarge, is_policy, parse
+
+# A value, the key or column that it stands under (None in a list), and the spot that holds it.
+Spot = tuple[Any, str | None, "Spot | None"]
+
+_START = re.compile(r"\.+|\w+")
+_STEP = re.compile(r'\.(?:"(?P<quoted>[^"]+)"|(?P<key>[^.\[\]"]+))|\[(?:(?P<field>[^=\]]+)=(?P<equals>[^\]]*))?\]')
+
+
+class Step(NamedTuple):
+    """`key` is a glob over an object's keys, `**` for any depth, or None for a list's elements."""
+
+    key: str | None
+    field: str | None = None
+    equals: str | None = None
+
+
+class Row:
+    """One row's cells, as text, with the JSON in them parsed at most once."""
+
+    __slots__ = ("_parsed", "cells")
+
+    def __init__(self, cells: Mapping[str, str | None]) -> None:
+        self.cells = cells
+        self._parsed: dict[str, Any] = {}
+
+    def opened(self, value: Any) -> Any:
+        """The value, or the JSON inside it if it is a string. A policy reads as empty."""
+        while type(value) is str:
+            if value not in self._parsed:
+                self._parsed[value] = parse(value)
+            value = self._parsed[value]
+        return None if type(value) is dict and is_policy(value) else value
+
+
+class FieldPath:
+    """A path from a column or, after leading dots, from an object around the value that a rule matched."""
+
+    def __init__(self, text: str) -> None:
+        start = _START.match(text)
+        if start is None:
+            raise ValueError(f"`{text}` must start with a column or a dot")
+        self.levels_up = start[0].count(".")
+        self.column = "" if self.levels_up else start[0]
+        self.steps: list[Step] = []
+        position = start.end() - bool(self.levels_up)
+        while position < len(text):
+            step = _STEP.match(text, position)
+            if step is None:
+                raise ValueError(f"cannot read the path `{text}` from `{text[position:]}` on")
+            self.steps.append(Step(step["quoted"] or step["key"], step["field"], step["equals"]))
+            position = step.end()
+        self._moves = [_move(step) for step in self.steps]
+
+    @property
+    def needle(self) -> str:
+        """Text that a cell must hold for the path to find anything in it."""
+        words = [word for step in self.steps for word in re.findall(r"[\w:-]+", step.key or step.equals or "", re.A)]
+        return max(reversed(words), key=len, default="")
+
+    def find(self, row: Row, matched: Spot | None = None) -> list[Spot]:
+        start = (row.cells.get(self.column), self.column, None) if self.column else _around(matched, self.levels_up)
+        if start is None or start[0] is None:
+            return []
+        spots = [start]
+        for move in self._moves:
+            spots = [found for spot in spots for found in move(row, spot)]
+        return spots
+
+
+def keys_to(spot: Spot | None) -> list[str | None]:
+    """The column and keys that lead to a spot, with None for each list."""
+    keys = []
+    while spot is not None:
+        _, key, spot = spot
+        keys.append(key)
+    return keys[::-1]
+
+
+def _around(spot: Spot | None, levels: int) -> Spot | None:
+    while spot is not None and levels:
+        levels -= spot[1] is not None
+        spot = spot[2]
+    return spot
+
+
+def _move(step: Step) -> Callable[[Row, Spot], Iterator[Spot]]:
+    key, field, equals = step
+    matches = globs.matcher([key]) if key and "*" in key else None
+
+    def elements(row: Row, spot: Spot) -> Iterator[Spot]:
+        if type(value := row.opened(spot[0])) is list:
+            for element in value:
+                if field is None or (type(element) is dict and element.get(field) == equals):
+                    yield element, None, spot
+
+    def members(row: Row, spot: Spot) -> Iterator[Spot]:
+        if type(value := row.opened(spot[0])) is dict:
+            for name in filter(matches, value) if matches else (key,):
+                if value.get(name) is not None:
+                    yield value[name], name, spot
+
+    return elements if key is None else _descendants if key == "**" else members
+
+
+def _descendants(row: Row, spot: Spot) -> Iterator[Spot]:
+    pending = [(spot, 0)]
+    while pending:
+        spot, depth = pending.pop()
+        if depth > MAX_DEPTH:
+            raise TooLarge
+        value = row.opened(spot[0])
+        if type(value) is dict:
+            yield spot
+            pending += [((member, key, spot), depth + 1) for key, member in value.items()]
+        elif type(value) is list:
+            pending += [((element, None, spot), depth + 1) for element in value]

@@ -1,0 +1,76 @@
+"""Templates that spell a name from a row's fields, such as `{cluster_arn|last:/}/{service_name}`."""
+
+import re
+from collections.abc import Callable
+from itertools import islice, product
+
+from awsrel_pg.rules.paths import FieldPath, Row, Spot
+
+MAX_COMBINATIONS = 10_000
+
+
+def _arn_part(value: str, position: int) -> list[str]:
+    return value.split(":", 5)[position : position + 1] if value.startswith("arn:") else []
+
+
+FILTERS: dict[str, Callable[[str, str], list[str]]] = {
+    "after": lambda value, text: value.split(text, 1)[-1:],
+    "before": lambda value, text: value.split(text, 1)[:1],
+    "last": lambda value, text: value.rsplit(text, 1)[-1:],
+    "trim": lambda value, text: value.rsplit(text, 1)[:1],
+    "split": lambda value, text: [part.strip() for part in value.split(text)],
+    "strip": lambda value, text: [value.strip(text)],
+    "prefix": lambda value, text: [value.removeprefix(text)] if value.startswith(text) else [],
+    "region": lambda value, _: _arn_part(value, 3),
+    "account": lambda value, _: _arn_part(value, 4),
+}
+
+
+class Field:
+    """A path, or nothing for the matched value, or `@` for its key; then any filters."""
+
+    def __init__(self, text: str) -> None:
+        self._source, *filters = text.split("|")
+        self.path = FieldPath(self._source) if self._source not in ("", "@") else None
+        self._filters = []
+        for name, _, argument in (text.partition(":") for text in filters):
+            if name not in FILTERS:
+                raise ValueError(f"`{name}` is no filter; there are {', '.join(FILTERS)}")
+            if not argument and name not in ("region", "account"):
+                raise ValueError(f"the filter `{name}` needs a text, as in `{name}:/`")
+            self._filters.append((FILTERS[name], argument))
+
+    def values(self, row: Row, matched: Spot | None = None) -> list[str]:
+        if self.path is not None:
+            found = [spot[0] for spot in self.path.find(row, matched)]
+        else:
+            found = [matched[1 if self._source else 0]] if matched else []
+        values = [str(value).lower() if type(value) is bool else str(value) for value in found if _is_scalar(value)]
+        for apply, argument in self._filters:
+            values = [result for value in values for result in apply(value, argument)]
+        return [value for value in values if value]
+
+
+class Template:
+    """Gives one text for each combination of its fields' values, and none if a field is empty."""
+
+    def __init__(self, text: str) -> None:
+        parts = re.split(r"\{([^{}]*)\}", text)
+        if any("{" in literal or "}" in literal for literal in parts[::2]):
+            raise ValueError(f"the braces in `{text}` do not match")
+        self._format = "{}".join(parts[::2])
+        self.fields = [Field(field) for field in parts[1::2]]
+        self.columns = {field.path.column for field in self.fields if field.path and field.path.column}
+
+    def values(self, row: Row, matched: Spot | None = None) -> list[str]:
+        if self._format == "{}":
+            return self.fields[0].values(row, matched)
+        combinations = product(*(field.values(row, matched) for field in self.fields))
+        return [self._format.format(*values) for values in islice(combinations, MAX_COMBINATIONS)]
+
+    def first(self, row: Row, matched: Spot | None = None) -> str:
+        return next(iter(self.values(row, matched)), "") if self._format else ""
+
+
+def _is_scalar(value: object) -> bool:
+    return isinstance(value, str | int)
