@@ -57,22 +57,24 @@ class Expander:
             if len(supplied) > 1:
                 raise Refused(f"{nodes.place(node)}: {written} holds several YAML documents. Leave one.")
             return self.value(supplied[0], written) if supplied else None
-        if text != written:
-            self._written[text] = written
         return text
 
     def conceal(self, message: str) -> str:
         """Puts the placeholder back wherever a message quotes a substituted value."""
         for text, written in self._written.items():
-            for quoted in (f'"{text}"', repr(text)):
-                message = message.replace(quoted, f'"{written}"')
+            message = message.replace(repr(text), repr(written))
+            if text and text in message:
+                message = _replaced_in_quotes(message, text, written)
         return unmask(message)
 
     def _content(self, name: str, node: yaml.Node) -> str:
         if name.startswith("file:"):
             text = self._spend(read_text(Path(name.removeprefix("file:"))), node).rstrip("\n")
-            return PLACEHOLDER.sub(lambda found: self._variable(found[1], node), text)
-        return self._variable(name, node)
+            text = PLACEHOLDER.sub(lambda found: self._variable(found[1], node), text)
+        else:
+            text = self._variable(name, node)
+        self._written[text] = f"${{{name}}}"
+        return text
 
     def _variable(self, name: str, node: yaml.Node) -> str:
         if name.startswith("time:"):
@@ -89,3 +91,12 @@ class Expander:
                 f"{MAX_EXPANDED_CHARACTERS:,} characters."
             )
         return text
+
+
+def _replaced_in_quotes(message: str, text: str, replacement: str) -> str:
+    """Whole words only, so that a short value does not garble the rest."""
+
+    def replace(found: re.Match[str]) -> str:
+        return replacement if message.count('"', 0, found.start()) % 2 else text
+
+    return re.sub(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])", replace, message)

@@ -13,7 +13,7 @@ from awsrel_pg.transform.rows import copy_rows
 from awsrel_pg.transform.scrub import scrub
 from awsrel_pg.transform.shapes import alterations, read_shapes
 from awsrel_pg.transform.staging import claim, staged
-from awsrel_pg.transform.target import Contents, Target
+from awsrel_pg.transform.target import STATE, Contents, Target
 
 
 @dataclass(frozen=True)
@@ -31,11 +31,12 @@ def publish(reader: Connection, target: Target, tables: Sequence[TablePlan], con
         dropped = [name for name in before.copies if name not in names]
         kept = {name: oid for name, oid in before.copies.items() if name in names}
         # The graph repeats the copy's values, so it cannot outlive the config that let them through.
-        outdated = kept | before.graph if changed and before.copies else {}
+        outdated = kept | before.graph if changed and STATE in before.relations else {}
 
         _run(target, [sql.SQL("drop table {}").format(target.identifiers(dropped))] if dropped else [])
         if outdated:
-            _run(target, [sql.SQL("truncate {}").format(target.identifiers(outdated))])
+            each = [sql.SQL("only {}").format(target.identifier(name)) for name in outdated]
+            _run(target, [sql.SQL("truncate {}").format(sql.SQL(", ").join(each))])
         else:  # unlike TRUNCATE, this lets readers go on with the old rows
             _run(target, [sql.SQL("delete from only {}").format(target.identifier(name)) for name in kept])
         _run(target, [claim(target, table) for table in tables if table.name not in kept])
@@ -100,7 +101,7 @@ def _explained() -> Iterator[None]:
         yield
     except errors.DependentObjectsStillExist as error:
         raise Refused(
-            f"This config takes away something that is in use:\n{error.diag.message_detail}\n"
+            f"The new copy would lack something that is in use:\n{error.diag.message_detail}\n"
             "Change or drop what depends on it, and publish again."
         ) from error
     except errors.OutOfMemory as error:

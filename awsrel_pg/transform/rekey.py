@@ -3,7 +3,6 @@
 `_cq_id` is an unsalted hash of a row's key, so anyone can test guesses at a key column against it.
 """
 
-import hashlib
 import hmac
 import re
 import secrets
@@ -16,6 +15,7 @@ from psycopg import sql
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import SyncedTable, reading
+from awsrel_pg.resolve.ids import cq_id
 from awsrel_pg.transform.cells import NULL
 from awsrel_pg.transform.plan import TablePlan
 from awsrel_pg.transform.rows import split_rows
@@ -27,6 +27,8 @@ NEVER_IN_A_KEY = ("_cq_id", "_cq_sync_time", "_cq_source_name", "_cq_sync_group_
 LIKELY_IN_A_KEY = re.compile(r"(?:^|_)(?:(arn|account_id|region|hash)|id|name|type|key|version)$")
 MAX_KEY_COLUMNS = 8
 MAX_GUESSES = 200_000
+
+Row = dict[str, str | None]
 
 
 def revealing_table(reader: Connection, tables: Sequence[TablePlan]) -> TablePlan | None:
@@ -71,7 +73,7 @@ def rekey(tables: Sequence[TablePlan], key: bytes) -> None:
                 column.record("rekeyed", [], lost=False)
 
 
-def _hashed_rows(reader: Connection, table: SyncedTable) -> list[dict[str, str]]:
+def _hashed_rows(reader: Connection, table: SyncedTable) -> list[Row]:
     """Each row as the texts that CloudQuery hashes, the likely key columns first."""
     names = sorted(table.columns, key=_unlikeliness)
     statement = query("transform/hashed_rows").format(
@@ -89,22 +91,17 @@ def _unlikeliness(name: str) -> int:
     return 2 if not likely else 0 if likely[1] else 1
 
 
-def _hashed(cell: bytes, column_type: str) -> str:
+def _hashed(cell: bytes, column_type: str) -> str | None:
     if cell == NULL:
-        return "(null)"
+        return None
     text = speller(column_type)(cell)
     return re.sub(r"\.\d+", "", text) if column_type.startswith("timestamp") else text
 
 
-def _key_of(row: dict[str, str], first_guess: Sequence[str]) -> Sequence[str] | None:
-    wanted = uuid.UUID(row["_cq_id"]).bytes[9:]  # the bytes after the version and variant
+def _key_of(row: Row, first_guess: Sequence[str]) -> Sequence[str] | None:
     names = [name for name in row if name not in NEVER_IN_A_KEY]
-    parts = {name: (name + row[name]).encode() for name in names}
-    for key in islice(chain([[name for name in first_guess if name in parts]], _subsets(names)), MAX_GUESSES):
-        digest = hashlib.sha256(b"".join([parts[name] for name in sorted(key)])).digest()
-        if hashlib.sha1(bytes(16) + digest).digest()[9:16] == wanted:
-            return key
-    return None
+    guesses = islice(chain([[name for name in first_guess if name in names]], _subsets(names)), MAX_GUESSES)
+    return next((key for key in guesses if cq_id({name: row[name] for name in key}) == row["_cq_id"]), None)
 
 
 def _subsets(names: list[str]) -> Iterator[tuple[str, ...]]:

@@ -1,0 +1,301 @@
+"""Replacing a published copy: what stays, what goes, and what readers see meanwhile."""
+
+import json
+import uuid
+
+import psycopg
+import pytest
+from psycopg.conninfo import make_conninfo
+
+from awsrel_pg.errors import AwsrelError, Busy, Refused
+from awsrel_pg.transform import publish as publishing
+from awsrel_pg.transform.target import Target
+from tests.transform.support import REDACTED, contents, marker, step, values
+
+HIDE_PASSWORDS = step("obfuscate_columns", "vault_secrets", "password")
+REMOVE_PASSWORDS = step("remove_columns", "vault_secrets", "password")
+DROP_SECRETS = step("drop_rows", "vault_secrets", "_cq_parent_id")
+PREFIX_NAMES = {"kind": "change_table_names", "new_table_name_template": "p_{{.OldName}}"}
+
+
+def statistics(db):
+    """All that the planner's statistics say of tables outside `public` and the catalogs."""
+    plain = "select s::text from pg_stats s where schemaname !~ '^(public|pg_catalog|information_schema)$'"
+    extended = "select e::text from pg_stats_ext e union all select x::text from pg_stats_ext_exprs x"
+    return "\n".join(values(db, f"{plain} union all {extended}"))
+
+
+@pytest.fixture
+def role(db):
+    """Makes roles that may log in and nothing else."""
+    made = []
+
+    def make():
+        made.append(f"role_{uuid.uuid4().hex}")
+        db.execute(f"create role {made[-1]} login")
+        return made[-1]
+
+    yield make
+    for name in made:
+        db.execute(f"reset role; drop owned by {name} cascade; drop role {name}")
+
+
+@pytest.fixture
+def between_tables(monkeypatch):
+    """Calls a function before each table is copied, while the publishing transaction is open."""
+
+    def install(hook):
+        def copy_rows(reader, writer, table, target):
+            hook(table.source.name)
+            return original(reader, writer, table, target)
+
+        original = publishing.copy_rows
+        monkeypatch.setattr(publishing, "copy_rows", copy_rows)
+
+    return install
+
+
+def test_a_second_run_follows_the_sync(synced, publish):
+    publish()
+    synced.execute("delete from xkcd_comics where num > 2; alter table example add newer text; drop table all_types")
+    summary = publish()
+    assert contents(synced) == contents(synced, "public")
+    assert summary.dropped == ["all_types"]
+    assert {table.table: table.rows for table in summary.tables}["xkcd_comics"] == 2
+
+
+def test_copies_that_the_config_no_longer_yields_go_and_other_tables_stay(synced, publish):
+    publish()
+    synced.execute("create table published.mine as select * from example")
+    synced.execute("drop table published.all_types; create table published.all_types as select * from example")
+    publish(PREFIX_NAMES)
+    published, plain = contents(synced), contents(synced, "public")
+    assert published.keys() == {"mine", "all_types", *(f"p_{name}" for name in plain)}
+    assert published["mine"]["rows"] == published["all_types"]["rows"] == plain["example"]["rows"]
+
+
+@pytest.mark.parametrize("kind", ["table", "view"])
+def test_a_name_that_a_user_has_taken_is_refused(synced, publish, kind):
+    synced.execute(f"create schema published; create {kind} published.example as select 7 as mine")
+    with pytest.raises(Refused, match='already has "example", which transform did not make'):
+        publish()
+    left = values(synced, "select relname from pg_class where relnamespace = 'published'::regnamespace")
+    assert (left, values(synced, "table published.example")) == (["example"], [7])
+
+
+def test_an_ordinary_role_keeps_what_other_roles_built(synced, publish, dsn, role):
+    publisher, analyst = role(), role()
+    synced.execute(f"""
+        grant select on all tables in schema public to {publisher};
+        create schema published authorization {publisher};
+        create schema reports authorization {analyst}""")
+    as_publisher = make_conninfo(dsn, user=publisher)
+    publish(dsn=as_publisher)
+    synced.execute(f"""
+        grant usage on schema published to {analyst};
+        grant select (name, password) on published.vault_secrets to {analyst};
+        alter table published.vault_secrets enable row level security;
+        create policy only_db on published.vault_secrets using (name = 'db');
+        create index mine on published.vault_secrets (name);
+        analyze published.vault_secrets;
+        set role {analyst};
+        create view reports.passwords as select password from published.vault_secrets""")
+    publish(DROP_SECRETS, dsn=as_publisher)
+    assert values(synced, "table reports.passwords") == []
+    publish(HIDE_PASSWORDS, step("remove_columns", "vault_secrets", "cert"), dsn=as_publisher)
+    assert values(synced, "table reports.passwords") == [marker("made-up-password")]
+    assert values(synced, "select to_regclass('published.mine')::text") == ["published.mine"]
+
+
+def test_a_column_that_returns_goes_last_only_if_a_later_one_is_in_use(synced, publish):
+    publish(REMOVE_PASSWORDS, step("remove_columns", "xkcd_comics", "year"))
+    synced.execute("create view published.aliases as select aliases from published.vault_secrets")
+    publish()
+    published, plain = contents(synced), contents(synced, "public")
+    assert published["xkcd_comics"] == plain["xkcd_comics"]
+    assert [name for name, _ in published["vault_secrets"]["columns"]][-2:] == ["aliases", "password"]
+    assert values(synced, "select password from published.vault_secrets where name = 'db'") == ["made-up-password"]
+
+
+@pytest.mark.parametrize("stricter", [REMOVE_PASSWORDS, PREFIX_NAMES])
+def test_a_view_that_needs_what_goes_is_named(synced, publish, stricter):
+    publish()
+    synced.execute("create view published.report as select password from published.vault_secrets")
+    before = contents(synced)
+    with pytest.raises(Refused, match=r"(?s)view published\.report depends on.*old copy is still published"):
+        publish(stricter)
+    assert contents(synced) == before
+    assert values(synced, "select relname from pg_class where relname ^@ 'awsrel_transform_new'") == []
+
+
+@pytest.mark.parametrize("stricter", [HIDE_PASSWORDS, DROP_SECRETS])
+def test_no_statistic_shows_an_old_value(synced, publish, stricter):
+    publish()
+    synced.execute("""
+        create index on published.vault_secrets (lower(password));
+        create statistics published.pairs on password, (length(name) > 0) from published.vault_secrets;
+        analyze""")
+    assert "made-up-password" in statistics(synced)
+    publish(stricter)
+    assert "made-up-password" not in statistics(synced)
+
+
+def test_materialized_views_are_refreshed_or_refused(synced, publish):
+    publish()
+    synced.execute("""
+        create schema reports;
+        create materialized view reports.first as select password from published.vault_secrets
+            where password ~ 'e-up|R';
+        create view reports.between as table reports.first;
+        create materialized view reports.second as table reports.between;
+        analyze""")
+    with pytest.raises(Refused, match=r"materialized view reports\.first would be empty"):
+        publish(DROP_SECRETS)
+    publish(HIDE_PASSWORDS | {"include_sha": False})
+    assert set(values(synced, "table reports.second")) == {REDACTED}
+    assert "made-up-password" not in statistics(synced)
+
+
+def test_a_new_config_empties_the_graph_and_the_same_one_does_not(synced, publish):
+    publish()
+    synced.execute("""
+        create table published.awsrel_version as select '1' as version_num;
+        create table published.awsrel_runs (id int generated always as identity primary key, note text not null,
+            outcome text not null check (outcome = 'done'), at timestamptz not null default now());
+        create table published.aws_resource_relationships (_cq_id uuid primary key, run int not null
+            references published.awsrel_runs, target_identifier text);
+        create view published.edges as table published.aws_resource_relationships;
+        insert into published.awsrel_runs (note, outcome) values ('old-value', 'done'), ('old-value', 'done');
+        insert into published.aws_resource_relationships select gen_random_uuid(), id, note from published.awsrel_runs;
+        analyze""")
+    constraints = "select pg_get_constraintdef(oid) from pg_constraint where contype in ('c', 'f') order by conname"
+    before = values(synced, constraints)
+    publish()
+    assert values(synced, "select target_identifier from published.edges") == ["old-value"] * 2
+    publish(HIDE_PASSWORDS)
+    assert values(synced, "select 1 from published.edges union all select 1 from published.awsrel_runs") == []
+    assert "old-value" not in statistics(synced)
+    assert (values(synced, "table published.awsrel_version"), values(synced, constraints)) == (["1"], before)
+
+
+def test_readers_see_the_old_copy_and_the_new_one_is_of_one_moment(synced, publish, between_tables):
+    publish()
+    old = contents(synced)
+    synced.execute("delete from all_types where seq > 1; set lock_timeout = '2s'")
+    at_the_start = contents(synced, "public")
+    seen = []
+
+    def meanwhile(_table):
+        synced.execute("delete from xkcd_comics")
+        seen.append(contents(synced))
+
+    between_tables(meanwhile)
+    publish()
+    assert seen == [old] * 6
+    assert contents(synced) == at_the_start
+
+
+def test_a_table_rewritten_during_the_run_is_not_published_empty(synced, publish, between_tables):
+    rewrites = ["alter table xkcd_comics alter num type int"]
+    between_tables(lambda _table: rewrites and synced.execute(rewrites.pop()))
+    publish()
+    assert contents(synced) == contents(synced, "public")
+
+
+def test_a_refusal_in_the_last_table_leaves_the_old_copy(synced, publish):
+    publish()
+    before = contents(synced)
+    with pytest.raises(Refused, match="old copy is still published"):
+        publish(HIDE_PASSWORDS, step("add_primary_keys", "xkcd_comics", "year"))
+    assert contents(synced) == before
+
+
+def test_a_second_writer_is_turned_away(synced, publish):
+    with Target(synced, "published").locked(), pytest.raises(Busy):
+        publish()
+
+
+def test_the_source_is_refused_however_it_is_addressed(synced, publish, dsn):
+    for to_dsn in (None, make_conninfo(dsn, application_name="other")):
+        with pytest.raises(Refused, match="holds the synced tables"):
+            publish(PREFIX_NAMES, to_schema="public", to_dsn=to_dsn)
+
+
+def test_a_source_without_tables_removes_nothing(synced, publish):
+    publish()
+    synced.execute("create schema empty")
+    with pytest.raises(Refused, match='No table in "empty" has a _cq_id'):
+        publish(schema="empty")
+    assert contents(synced) == contents(synced, "public")
+
+
+def test_rows_hidden_by_row_security_fail_the_run(synced, publish, dsn, role):
+    reader = role()
+    synced.execute(f"grant select on all tables in schema public to {reader}")
+    synced.execute("alter table example enable row level security")
+    with pytest.raises(AwsrelError, match="may not read every row of example"):
+        publish(dsn=make_conninfo(dsn, user=reader))
+
+
+def test_another_database_never_holds_a_clear_value(synced, publish, dsn):
+    name = f"target_{uuid.uuid4().hex}"
+    synced.execute(f"create database {name}")
+    to_dsn = make_conninfo(dsn, dbname=name)
+    publish(
+        HIDE_PASSWORDS,
+        step("drop_rows", "xkcd_comics", "title", value="Garden Gnomes"),
+        to_dsn=to_dsn,
+        to_schema="public",
+    )
+    with psycopg.connect(to_dsn, autocommit=True) as target:
+        target.execute("checkpoint")
+        files = "select pg_read_binary_file(pg_relation_filepath(oid)) from pg_class where oid >= 16384"
+        on_disk = b"".join(values(target, files))
+    synced.execute(f"drop database {name} (force)")
+    assert marker("made-up-password").encode() in on_disk
+    assert b"made-up-password" not in on_disk
+    assert b"Garden Gnomes" not in on_disk
+
+
+def test_awkward_names_partitions_and_our_own_tables(db, publish):
+    db.execute("""
+        create schema "My ""Sync"" %s";
+        set search_path = "My ""Sync"" %s";
+        create table "Odd ""Table"" {}" (_cq_id uuid, "Part %s" int, "It's ""Secret"" {0}" varchar(6),
+            primary key ("Part %s")) partition by list ("Part %s");
+        create table one partition of "Odd ""Table"" {}" for values in (1);
+        create table two partition of "Odd ""Table"" {}" for values in (2);
+        insert into "Odd ""Table"" {}" values (null, 1, e'a\\t\\\\b'), (null, 2, null);
+        create table aws_resource_relationships (_cq_id uuid);
+        create table awsrel_resources (_cq_id uuid);
+        create table no_id (name text)""")
+    odd, secret = 'Odd "Table" {}', 'It\'s "Secret" {0}'
+    places = {"schema": 'My "Sync" %s', "to_schema": 'The "Copy" %s'}
+    publish(**places)
+    db.execute("analyze")
+    publish(step("drop_rows", odd, "_cq_id"), **places)
+    publish(step("obfuscate_columns", odd, secret), **places)
+    assert contents(db, places["to_schema"]) == {
+        odd: {
+            "columns": [["_cq_id", "uuid"], ["Part %s", "integer"], [secret, "text"]],
+            "primary_key": ["Part %s"],
+            "rows": [[None, "1", marker("a\t\\b")], [None, "2", None]],
+        }
+    }
+
+
+def test_a_table_of_many_batches(db, publish):
+    db.execute(
+        "create table many as select gen_random_uuid() _cq_id, n, n::text secret from generate_series(1, 20000) n"
+    )
+    publish(step("obfuscate_columns", "many", "secret"), step("drop_rows", "many", "n", value="7"))
+    published = dict(db.execute("select n, secret from published.many").fetchall())
+    assert published == {n: marker(str(n)) for n in range(1, 20001) if n != 7}
+
+
+def test_json_too_deep_to_read_is_refused_without_quoting_it(db, publish):
+    deep = "[" * 12_000 + json.dumps("secret") + "]" * 12_000
+    db.execute("create table deep as select gen_random_uuid() as _cq_id, %s::json as doc", [deep])
+    with pytest.raises(Refused, match=r'^Step 1 .* a value in "doc" of deep is nested too deeply') as refusal:
+        publish(step("obfuscate_columns", "deep", "doc"))
+    assert "secret" not in str(refusal.value)
