@@ -1,8 +1,11 @@
 import resource
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from psycopg.conninfo import conninfo_to_dict
 
 from awsrel_pg.config import load
@@ -193,6 +196,23 @@ def test_settings_that_only_pgx_takes(dsn):
     assert conninfo_to_dict(for_libpq(dsn)) == wanted
 
 
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0")))
+def test_a_quoted_placeholder_is_exactly_its_value(write, monkeypatch, value):
+    monkeypatch.setenv("VALUE", value)
+    assert steps_of(write(basic(transformations='["${VALUE}"]'))) == [value]
+
+
+@settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.integers(0, 400), st.sampled_from([*"[]{}\"'\t\n:-#?!|", "&a ", "*a", "<<: ", "${", "${PATH}", "---\n", "~"]))
+def test_a_damaged_config_is_read_or_refused(write, position, damage):
+    text = "---\n".join([destination(transformers="[basic]"), basic(transformations="[{kind: a}]"), RELATIONSHIPS])
+    with suppress(Refused):
+        config = load([write(text[:position] + damage + text[position:])])
+        assert all(isinstance(found, str) for found in [config.connection_string(), *config.skip_tables])
+        assert all(isinstance(found.transformations, list) for found in config.basic_transformers()[0])
+
+
 def laughs(template):
     return "[&a0 {k: v}, " + ", ".join(f"&a{n + 1} " + template % ", ".join([f"*a{n}"] * 9) for n in range(12)) + "]"
 
@@ -208,7 +228,7 @@ def laughs(template):
         pytest.param(laughs("[%s]"), "100,000 values", id="aliases"),
         pytest.param(laughs("{<<: [%s]}"), "100,000 values", id="merges"),
         pytest.param("&self [*self]", "100,000 values", id="cycle"),
-        pytest.param(f"[&a {'x' * 500_000}{', *a' * 50_000}]", "4,000,000 characters", id="long alias"),
+        pytest.param(f"[&a {'x' * 500_000}{', *a' * 50_000}]", "100,000 values", id="long alias"),
         pytest.param("${file:big.txt}" * 50_000, "4,000,000 characters", id="placeholders"),
     ],
 )

@@ -8,6 +8,7 @@ from awsrel_pg.errors import Refused
 
 MAX_DEPTH = 50
 MAX_NODES = 100_000
+CHARACTERS_PER_NODE = 100  # a long text counts as several
 
 
 def parse(text: str, origin: str) -> list[yaml.Node]:
@@ -19,7 +20,9 @@ def parse(text: str, origin: str) -> list[yaml.Node]:
         return [node for node in yaml.compose_all(stream, yaml.CSafeLoader) if not is_null(node)]
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise Refused(f"{origin}{line} is not valid YAML: {error.problem}. Check its indentation and quotes.") from None
+        raise Refused(
+            f"{origin}{line} is not valid YAML: {error.problem}. Check quotes, and indent with spaces."
+        ) from None
     except (yaml.YAMLError, UnicodeError):
         raise Refused(f"{origin} is not valid YAML: it holds a control character. Save it as UTF-8 text.") from None
 
@@ -73,8 +76,9 @@ def _check_limits(text: str, origin: str) -> None:
             deepest[-1] = max(deepest[-1], len(opened) + levels)
             count += nodes
         elif isinstance(event, yaml.ScalarEvent):
-            anchored[event.anchor] = (1, 0)
-            count += 1
+            nodes = 1 + len(event.value) // CHARACTERS_PER_NODE
+            anchored[event.anchor] = (nodes, 0)
+            count += nodes
         if deepest[-1] > MAX_DEPTH:
             raise Refused(f"{origin} is nested deeper than the limit of {MAX_DEPTH} levels.")
         if count > MAX_NODES:

@@ -12,9 +12,9 @@ from awsrel_pg.errors import Refused
 
 MAX_EXPANDED_CHARACTERS = 4_000_000
 
-PLACEHOLDER = re.compile(r"\$\{([^${}\n]+)\}")
+PLACEHOLDER = re.compile(r"\$\{([^${}\x00-\x1f]+)\}")
 # Braces would end a value in [a, ${B}], so private-use characters stand in for them while YAML is parsed.
-MASKED = re.compile("\ue000([0-9a-f]+)\ue001")
+MASKED = re.compile("\ue000((?:[0-9a-f]{2})+)\ue001")
 
 
 def mask(text: str) -> str:
@@ -22,7 +22,7 @@ def mask(text: str) -> str:
 
 
 def unmask(text: str) -> str:
-    return MASKED.sub(lambda found: f"${{{bytes.fromhex(found[1]).decode()}}}", text)
+    return MASKED.sub(lambda found: f"${{{bytes.fromhex(found[1]).decode(errors='replace')}}}", text)
 
 
 class Expander:
@@ -81,7 +81,10 @@ class Expander:
             raise Refused(f"{nodes.place(node)}: ${{time:...}} is not supported here. Pass the time in a variable.")
         if name not in os.environ:
             raise Refused(f"{nodes.place(node)}: the environment variable {name} is not set. Set it.")
-        return self._spend(os.environ[name], node)
+        try:
+            return self._spend(os.fsencode(os.environ[name]).decode(), node)
+        except UnicodeDecodeError:
+            raise Refused(f"{nodes.place(node)}: the environment variable {name} is not UTF-8 text.") from None
 
     def _spend(self, text: str, node: yaml.Node) -> str:
         self._room -= len(text)
