@@ -2,6 +2,8 @@
 
 import typer
 
+from awsrel_pg.cli.manage import upgrade
+from awsrel_pg.cli.run import run
 from awsrel_pg.cli.transform import transform
 from awsrel_pg.errors import AwsrelError
 from awsrel_pg.text import printable
@@ -13,7 +15,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(run)
 app.command()(transform)
+app.command()(upgrade)
 
 
 def main() -> None:

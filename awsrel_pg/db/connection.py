@@ -26,10 +26,8 @@ def open_connection(dsn: str) -> Connection:
             "The connection string is malformed. Write it as postgresql://user:password@host:5432/database, "
             "with special characters percent-encoded, or as key=value pairs."
         ) from None
-    if (
-        "@" in str(given.get("host", "")).lstrip("@")
-        or (not str(given.get("port", "")).replace(",", "0").isdigit()
-        and given.get("port"))
+    if "@" in str(given.get("host", "")).lstrip("@") or (
+        not str(given.get("port", "")).replace(",", "0").isdigit() and given.get("port")
     ):
         # A bare @ or / in a URL's password spills it into the host or port, which libpq's errors quote.
         raise Refused("The connection string's host or port is malformed. Percent-encode @ and / in a password.")

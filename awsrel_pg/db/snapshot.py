@@ -1,9 +1,9 @@
 """Reading the synced tables from one snapshot, without getting in a sync's way."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from psycopg import errors, sql
 
@@ -14,6 +14,11 @@ from awsrel_pg.errors import AwsrelError
 ATTEMPTS = 3
 
 T = TypeVar("T")
+Row = tuple[Any, ...]
+
+_NOTHING = sql.SQL("")
+_CHECK = 2  # the place of the check among the statements that take the lock
+_UNLOCK = sql.SQL("rollback to savepoint reading; release savepoint reading")  # frees the lock, keeps the snapshot
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,8 @@ class SyncedTable:
     primary_key: tuple[str, ...]
     partitioned: bool
     files: dict[int, int]  # relation to file node, for the table or each of its partitions
-    bytes: int
+    bytes: int  # 0 only if it has no rows
+    toasted: bool  # whether any cell is too large for a page
     readable: bool
 
     @property
@@ -59,39 +65,62 @@ def discover(connection: Connection, schema: str) -> list[SyncedTable]:
     return [
         SyncedTable(
             oid, schema, name, dict(zip(names, types, strict=True)), tuple(key), partitioned,
-            dict(zip(relations, nodes, strict=True)), size, readable,
+            dict(zip(relations, nodes, strict=True)), size, toasted, readable,
         )
-        for oid, name, names, types, key, partitioned, relations, nodes, size, readable in found
+        for oid, name, names, types, key, partitioned, relations, nodes, size, toasted, readable in found
     ]  # fmt: skip
 
 
 @contextmanager
-def reading(connection: Connection, table: SyncedTable) -> Iterator[None]:
+def reading(connection: Connection, table: SyncedTable, *, first: sql.Composable = _NOTHING) -> Iterator[None]:
     """Holds one table's lock for one block. Keeping several could deadlock with a sync's DROP TABLE."""
-    changed = TableChanged(f"{table.name} kept changing while it was read. Try again when the sync has finished.")
-    unchanged = sql.SQL(" and ").join(
-        [
-            sql.SQL("pg_catalog.to_regclass({}) = {}::oid").format(table.identifier.as_string(), table.oid),
-            *(sql.SQL("pg_catalog.pg_relation_filenode({}) = {}").format(*file) for file in table.files.items()),
-        ]
-    )
+    with _guarded(table.name):
+        results = connection.execute(sql.SQL("{}; {}").format(_lock_and_check(table), first))
+        _require_unchanged(table, results.set_result(_CHECK).fetchall())
+        yield
+    connection.execute(_UNLOCK)
+
+
+def read_each(connection: Connection, queries: Sequence[tuple[SyncedTable, sql.Composable]]) -> list[list[Row]]:
+    """Runs one small query on each table, as `reading` would, but all in one round trip."""
+    if not queries:
+        return []
+    script = sql.SQL("; ").join(part for table, select in queries for part in (_lock_and_check(table), select, _UNLOCK))
+    with _guarded("a synced table"):
+        results = [result.fetchall() for result in connection.execute(script).results() if result.description]
+    for (table, _), check in zip(queries, results[::2], strict=True):
+        _require_unchanged(table, check)
+    return results[1::2]
+
+
+def _lock_and_check(table: SyncedTable) -> sql.Composable:
+    unchanged = [
+        sql.SQL("pg_catalog.to_regclass({}) = {}::oid").format(table.identifier.as_string(), table.oid),
+        *(sql.SQL("pg_catalog.pg_relation_filenode({}) = {}").format(*file) for file in table.files.items()),
+    ]
+    statements = sql.SQL("savepoint reading; lock table {} in access share mode; select {}")
+    return statements.format(table.rows, sql.SQL(" and ").join(unchanged))
+
+
+def _require_unchanged(table: SyncedTable, check: list[Row]) -> None:
+    if check != [(True,)]:
+        raise _changed(table.name)
+
+
+def _changed(name: str) -> TableChanged:
+    return TableChanged(f"A sync kept replacing or altering {name}. Try again when it has finished.")
+
+
+@contextmanager
+def _guarded(name: str) -> Iterator[None]:
     try:
-        cursor = connection.execute(
-            sql.SQL("savepoint reading; lock table {} in access share mode; select {}").format(table.rows, unchanged)
-        )
-        while cursor.nextset():
-            pass
-        if cursor.fetchone() != (True,):
-            raise changed
         yield
     except (errors.UndefinedTable, errors.UndefinedColumn) as error:
-        raise changed from error
+        raise _changed(name) from error
     except errors.LockNotAvailable as error:
         raise AwsrelError(
-            f"Gave up waiting for {table.name}, which another session has locked. Try again when it has finished."
+            f"Gave up waiting for {name}, which another session has locked. Try again when it has finished."
         ) from error
-    # Unlike RELEASE alone, this frees the lock. The snapshot stays.
-    connection.execute("rollback to savepoint reading; release savepoint reading")
 
 
 def until_stable(attempt: Callable[[], T]) -> T:

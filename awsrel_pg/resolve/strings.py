@@ -83,7 +83,8 @@ class _UrlRule:
     def __init__(self, url: Url, aws_domains: str) -> None:
         self.has, self.schemes = url.has, each(url.schemes) or ("",)
         self._url = url
-        self._host = url.host.replace("<aws>", f"(?:{aws_domains})").replace("<region>", r"[a-z]+(?:-[a-z]+)+-\d+")
+        macros = {"aws": aws_domains, "region": r"[a-z]+(?:-[a-z]+)+-\d+"}
+        self._host = re.sub(r"(?<!\?P)<(aws|region)>", lambda macro: f"(?:{macros[macro[1]]})", url.host)
         self._value = Template(url.value or "{name}")
         self._account, self._region = Template(url.account or "{account}"), Template(url.region or "{region}")
 

@@ -17,6 +17,7 @@ select
     files.relations,
     files.nodes,
     files.bytes,
+    files.toasted,
     pg_catalog.has_schema_privilege(t.relnamespace, 'usage')
         and pg_catalog.has_table_privilege(t.oid, 'select')
         and not pg_catalog.row_security_active(t.oid) as readable
@@ -37,9 +38,20 @@ cross join lateral (
     )
     select coalesce(array_agg(c.oid order by c.oid), array[]::oid[]) as relations,
            coalesce(array_agg(c.relfilenode order by c.oid), array[]::oid[]) as nodes,
-           coalesce(sum(pg_catalog.pg_relation_size(c.oid)), 0)::bigint as bytes
+           -- The size is today's, so 0 proves a table empty only if its file is still the snapshot's.
+           coalesce(sum(
+               case when size.heap > 0 then size.heap + size.toast
+                    when pg_catalog.pg_relation_filenode(c.oid) = c.relfilenode then 0
+                    else 1 end
+           ), 0)::bigint as bytes,
+           coalesce(bool_or(size.toast > 0), false) as toasted
     from tree
     join pg_catalog.pg_class c using (oid)
+    cross join lateral (
+        select pg_catalog.pg_relation_size(c.oid) as heap,
+               coalesce(pg_catalog.pg_relation_size(nullif(c.reltoastrelid, 0)), 0) as toast
+        offset 0
+    ) size
     where c.relkind = 'r'
 ) files
 where n.nspname = %(schema)s

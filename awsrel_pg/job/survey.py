@@ -1,0 +1,66 @@
+"""A first look at every synced table: which syncs it holds, and whether anything changed since the last run."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from psycopg import sql
+
+from awsrel_pg.db.connection import Connection
+from awsrel_pg.db.queries import query
+from awsrel_pg.db.snapshot import SyncedTable, read_each
+from awsrel_pg.job.columns import typed
+from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS
+
+
+class Sync(NamedTuple):
+    """The rows of one sync in one table; with sync groups, those of one account."""
+
+    group: str
+    source: str | None
+    time: str | None
+    encoded_time: bytes | None
+    account: str
+    rows: int
+    rows_without_id: int
+    has_parents: bool
+    checksum: str
+
+
+@dataclass(frozen=True)
+class Survey:
+    tables: dict[str, SyncedTable]
+    syncs: dict[str, list[Sync]]  # of the readable tables that have rows
+
+    @property
+    def fingerprint(self) -> str:
+        tables = [
+            (table.name, table.oid, table.columns, table.primary_key, table.files, table.readable)
+            for table in self.tables.values()
+        ]
+        syncs = [(name, sorted(map(repr, syncs))) for name, syncs in self.syncs.items()]
+        return hashlib.sha256(repr((tables, syncs)).encode()).hexdigest()
+
+
+def survey(connection: Connection, tables: Sequence[SyncedTable]) -> Survey:
+    filled = [table for table in tables if table.readable and table.bytes]
+    results = read_each(connection, [(table, _survey_query(table)) for table in filled])
+    syncs = {table.name: [Sync(*row) for row in rows] for table, rows in zip(filled, results, strict=True) if rows}
+    return Survey({table.name: table for table in tables}, syncs)
+
+
+def _survey_query(table: SyncedTable) -> sql.Composable:
+    account: sql.Composable = sql.SQL("''::text")
+    if "_cq_sync_group_id" in table.columns:
+        account = sql.SQL("coalesce(nullif({}, ''), nullif({}, ''), split_part({}, ':', 5), '')").format(
+            *(typed(table, column) for column in (*ACCOUNT_COLUMNS, "arn"))
+        )
+    return query("run/survey_table").format(
+        table=table.rows,
+        group=typed(table, "_cq_sync_group_id"),
+        source=typed(table, "_cq_source_name"),
+        time=typed(table, "_cq_sync_time"),
+        parent=typed(table, "_cq_parent_id"),
+        account=account,
+    )

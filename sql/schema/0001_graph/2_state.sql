@@ -1,0 +1,105 @@
+-- What a run keeps besides the edges. All of it is private.
+
+create table awsrel_runs (
+    id bigint generated always as identity primary key,
+    started_at timestamptz not null,
+    finished_at timestamptz not null,
+    outcome text not null,
+    first_slot smallint not null,
+    last_slot smallint not null,
+    settings jsonb not null,
+    summary json not null
+);
+
+-- One row for each synced row that is a source or a target.
+create table awsrel_resources (
+    table_name text collate "C" not null,
+    cq_id uuid not null,
+    sync_group text not null,
+    source_name text,
+    account_id text,
+    region text,
+    arn text,
+    identifier text,  -- as in target_identifier, but NULL where that is the _cq_id
+    name text,  -- to show
+    aliases text[] collate "C",  -- the ids, names, URLs and host names that people may type for it
+    parent_table text,
+    parent_cq_id uuid,
+    pinned boolean not null,  -- it is not from its table's latest sync, so its edges keep their own sync time
+    digest bigint not null,  -- of this row and its edges; a run leaves alone those whose digest it reproduces
+    constraint awsrel_resources_pkey primary key (cq_id, table_name, sync_group)
+);
+
+-- An ARN can be longer than an index entry.
+create index awsrel_resources_by_arn on awsrel_resources (hashtext(arn)) where arn is not null;
+create index awsrel_resources_by_alias on awsrel_resources using gin (aliases) with (fastupdate = off)
+    where aliases is not null;
+create index awsrel_resources_by_table on awsrel_resources (table_name);
+
+-- The tables that the last run found.
+create table awsrel_tables (
+    table_name text primary key,
+    row_count bigint not null,
+    readable boolean not null,
+    scanned boolean not null
+);
+
+-- Empty unless the sync uses groups. A missing source name or account is ''.
+create table awsrel_groups (
+    sync_group text not null,
+    source_name text not null,
+    account_id text not null,
+    sync_time timestamp,
+    superseded boolean not null default false,  -- by a newer group of this source name and account
+    primary key (sync_group, source_name, account_id)
+);
+
+-- The references that joined nothing, counted by where they stood and what they led to.
+create table awsrel_gaps (
+    id bigint generated always as identity primary key,
+    first_slot smallint not null,
+    last_slot smallint not null,
+    sync_group text not null,
+    source_table text not null,
+    source_column text not null,
+    reason text not null,
+    target_tables text[] not null,
+    target_account_id text,
+    target_region text,
+    arn_shape text,
+    has_edge boolean not null,
+    reference_count bigint not null,
+    example_cq_id uuid not null
+);
+
+-- A slot is the source rows whose _cq_id starts with one byte. A run, or a shard of one, owns a range of slots.
+create table awsrel_slots (
+    slot smallint primary key,
+    run_id bigint not null references awsrel_runs,
+    rows_fingerprint text not null,  -- of the synced rows
+    inputs_fingerprint text not null,  -- of the settings, the catalog and the code
+    edits_repaired bigint not null  -- how many rows awsrel_edits had when the slot's edges were last all checked
+);
+
+-- Writes by anyone else make the digests worthless, so the next run checks every edge.
+create table awsrel_edits (
+    id uuid primary key default gen_random_uuid(),
+    edited_at timestamptz not null default now()
+);
+
+create function awsrel_note_edit() returns trigger
+language plpgsql security definer set search_path from current as $$
+begin
+    if current_setting('awsrel.writing', true) is distinct from 'on' then
+        insert into awsrel_edits default values;
+    end if;
+    return null;
+end
+$$;
+
+create trigger awsrel_note_edit after insert or update or delete or truncate on aws_resource_relationships
+    for each statement execute function awsrel_note_edit();
+create trigger awsrel_note_edit after insert or update or delete or truncate on awsrel_resources
+    for each statement execute function awsrel_note_edit();
+alter table aws_resource_relationships enable always trigger awsrel_note_edit;
+alter table awsrel_resources enable always trigger awsrel_note_edit;
