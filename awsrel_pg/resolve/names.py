@@ -1,5 +1,6 @@
 """The one engine for the catalog's rules about which fields hold which kind of name."""
 
+import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cache, lru_cache
 
@@ -10,6 +11,9 @@ from awsrel_pg.resolve.references import CONTAINERS, HOST_KIND, MAX_NAME_LENGTH,
 from awsrel_pg.rules.facts import Catalog, Name, OneOrMore, Rule, each
 from awsrel_pg.rules.paths import FieldPath, Row, Spot, keys_to
 from awsrel_pg.rules.templates import Field, Template
+
+# Many fields take a name, an ARN or a URL. The last two need no rule, and a variable names nothing yet.
+_NO_NAME = re.compile(r"^arn:|://|[$#{]\{|\{%").search
 
 
 def rules_for(catalog: Catalog, table: str, columns: Collection[str]) -> list[tuple[str, Rule]]:
@@ -49,7 +53,7 @@ class NameRule:
         self._by = Template(rule.by) if rule.by else None
         options = catalog.choices[rule.to] if rule.by else ()
         self._readers = [_Reader(option, rule) for option in options] or [_Reader(rule, rule)]
-        self._labels = [option.on for option in options]
+        self._labels = [(_matcher(option.on), _matcher(option.but)) for option in options]
         self._chosen = lru_cache(maxsize=4096)(self._choose)
         self.columns = {
             self.column,
@@ -75,7 +79,8 @@ class NameRule:
         return True
 
     def _choose(self, label: str) -> list["_Reader"]:
-        return [reader for on, reader in zip(self._labels, self._readers, strict=True) if _matcher(on)(label)]
+        labelled = zip(self._labels, self._readers, strict=True)
+        return [reader for (on, but), reader in labelled if on(label) and not but(label)]
 
 
 class _Reader:
@@ -86,12 +91,13 @@ class _Reader:
         self._value = _template(name.value or rule.value or "{}")
         self._account, self._region = _template(name.account or rule.account), _template(name.region or rule.region)
         self.columns = self._value.columns | self._account.columns | self._region.columns
+        self._reads_match = any(field.is_matched_value for field in self._value.fields)
 
     def read(self, row: Row, spot: Spot) -> Iterator[Reference]:
-        matched = str(spot[0])
+        if self._reads_match and _NO_NAME(str(spot[0])):
+            return
         for value in self._value.values(row, spot):
-            # Many fields take a name or an ARN, and an ARN needs no rule.
-            if len(value) <= MAX_NAME_LENGTH and not (matched.startswith("arn:") and matched in value):
+            if len(value) <= MAX_NAME_LENGTH:
                 account, region = self._account.first(row, spot), self._region.first(row, spot)
                 yield Reference(NAME, value, self._kind, account, region, self._guess)
 

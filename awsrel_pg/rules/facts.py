@@ -43,6 +43,7 @@ class Rule(Name, frozen=True, kw_only=True):
 
 class Option(Name, frozen=True, kw_only=True):
     on: OneOrMore
+    but: OneOrMore = ()
 
 
 class Url(Name, frozen=True, kw_only=True):
@@ -72,6 +73,7 @@ class Table(Fact, frozen=True, kw_only=True):
     forms: tuple[str | Form, ...] = ()
     id_column: str = ""
     id_prefix: OneOrMore = ()
+    long_ids: bool = False  # never 8 digits, so `backup-20240301` is no id
     identifier: str = ""
     target: bool = True
     secondary: bool = False
