@@ -8,6 +8,7 @@ from functools import partial
 from psycopg import sql
 
 from awsrel_pg.config.validation import blaming, suggestion
+from awsrel_pg.db.install import EDGE_TABLE
 from awsrel_pg.db.snapshot import SyncedTable
 from awsrel_pg.errors import Refused
 from awsrel_pg.globs import matcher
@@ -22,7 +23,7 @@ from awsrel_pg.transform.template import parse_template
 
 HIDEABLE = (Content.TEXT, Content.BINARY, Content.JSON)
 CASED = (Content.TEXT, Content.JSON)
-RESERVED = matcher(["awsrel_*", "aws_resource_relationships*", "aws_resource_adjacency"])
+RESERVED = matcher(["awsrel_*", f"{EDGE_TABLE}*", "aws_resource_adjacency"])
 
 
 def plan_tables(

@@ -1,6 +1,6 @@
 """Replacing the published copy in one transaction."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -35,8 +35,7 @@ def publish(reader: Connection, target: Target, tables: Sequence[TablePlan], con
 
         _run(target, [sql.SQL("drop table {}").format(target.identifiers(dropped))] if dropped else [])
         if outdated:
-            each = [sql.SQL("only {}").format(target.identifier(name)) for name in outdated]
-            _run(target, [sql.SQL("truncate {}").format(sql.SQL(", ").join(each))])
+            _truncate(target, before, outdated)
         else:  # unlike TRUNCATE, this lets readers go on with the old rows
             _run(target, [sql.SQL("delete from only {}").format(target.identifier(name)) for name in kept])
         _run(target, [claim(target, table) for table in tables if table.name not in kept])
@@ -56,6 +55,15 @@ def _check_names_are_free(target: Target, contents: Contents, tables: Sequence[T
                 f'The schema "{target.schema}" already has "{table.name}", which transform did not make. '
                 "Move it, or publish to another schema."
             )
+
+
+def _truncate(target: Target, contents: Contents, names: Collection[str]) -> None:
+    for name in names:
+        if name not in contents.owned:  # ANALYZE would pass over it with a warning, and leave the old statistics
+            raise Refused(f'"{name}" in "{target.schema}" belongs to another role. Publish a new config as that role.')
+    each = sql.SQL(", ").join([sql.SQL("only {}").format(target.identifier(name)) for name in names])
+    # Without the setting, the graph's trigger would record this as a user's edit.
+    target.writer.execute(sql.SQL("set local awsrel.writing = on; truncate {}").format(each))
 
 
 def _fill(reader: Connection, target: Target, tables: Sequence[TablePlan], copies: dict[str, int]) -> dict[str, int]:

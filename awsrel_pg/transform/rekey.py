@@ -13,6 +13,7 @@ from itertools import chain, combinations, islice
 from psycopg import sql
 
 from awsrel_pg.db.connection import Connection
+from awsrel_pg.db.install import exists, writing
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import SyncedTable, reading
 from awsrel_pg.resolve.ids import cq_id
@@ -47,10 +48,9 @@ def revealing_table(reader: Connection, tables: Sequence[TablePlan]) -> TablePla
 def secret_key(source: Connection, schema: str) -> bytes:
     """Made on first use. After that it is only read, so a replica can serve as the source."""
     table = sql.Identifier(schema, KEY_TABLE)
-    with source.transaction():
-        source.execute(query("session_settings"))
+    with writing(source, schema):
         source.execute("select pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtext(%s))", [table.as_string()])
-        if source.execute("select pg_catalog.to_regclass(%s)", [table.as_string()]).fetchone() == (None,):
+        if not exists(source, schema, KEY_TABLE):
             source.execute(query("transform/create_key").format(table=table))
         stored = source.execute(sql.SQL("select key from {}").format(table)).fetchone()
         if stored:

@@ -10,8 +10,11 @@ from functools import lru_cache
 from psycopg import sql
 
 from awsrel_pg.db.connection import Connection
+from awsrel_pg.db.install import EDGE_TABLE, VERSION_TABLE, writing
 from awsrel_pg.db.queries import query
 from awsrel_pg.errors import Busy
+from awsrel_pg.job.settings import Slots
+from awsrel_pg.job.state import lock_slots
 
 PREFIX = "awsrel_transform_"
 COPIES = f"{PREFIX}copies"
@@ -23,6 +26,7 @@ class Contents:
     relations: dict[str, int]  # every name in use, with its oid
     copies: dict[str, int]  # those that we published
     graph: dict[str, int]  # the tables that `run` fills from the copies
+    owned: set[str]  # the relations that this role may alter and analyze
 
 
 @dataclass(frozen=True)
@@ -38,12 +42,13 @@ class Target:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """One transaction, in which no other run writes to the schema."""
-        with self.writer.transaction():
-            self.writer.execute(sql.SQL("set transaction isolation level read committed; ") + query("session_settings"))
-            lock = "select pg_catalog.pg_try_advisory_xact_lock(pg_catalog.hashtext(%s))"
-            if self.writer.execute(lock, [f"awsrel {self.schema}"]).fetchone() != (True,):
-                raise Busy(f'Another run is writing to "{self.schema}". Try again when it has finished.')
+        """One transaction, in which neither another transform nor a `run` on the copy writes to the schema."""
+        with writing(self.writer, self.schema):
+            self.writer.execute("set local search_path to default")  # users' types and views may rely on it
+            try:
+                lock_slots(self.writer, self.schema, Slots(), wait=False)
+            except Busy:
+                raise Busy(f'Another run is writing to "{self.schema}". Try again when it has finished.') from None
             yield
 
     def exists(self) -> bool:
@@ -53,7 +58,7 @@ class Target:
 
     def contents(self) -> Contents:
         found = self.writer.execute(query("transform/relations"), {"schema": self.schema}).fetchall()
-        relations = {name: oid for name, oid, _ in found}
+        relations = {name: oid for name, oid, _, _ in found}
         registered = []
         if COPIES in relations:
             read = sql.SQL("select name, relation::oid from {}").format(self.identifier(COPIES))
@@ -61,7 +66,8 @@ class Target:
         return Contents(
             relations,
             {name: oid for name, oid in registered if relations.get(name) == oid},
-            {name: oid for name, oid, is_table in found if is_table and _is_of_the_graph(name)},
+            {name: oid for name, oid, is_table, _ in found if is_table and _is_of_the_graph(name)},
+            {name for name, _, _, owned in found if owned},
         )
 
     def rekeyed_under(self, config: bytes) -> bool | None:
@@ -91,8 +97,8 @@ class Target:
 
 
 def _is_of_the_graph(name: str) -> bool:
-    ours = name == "aws_resource_relationships" or name.startswith("awsrel_")
-    return ours and name != "awsrel_version" and not name.startswith(PREFIX)
+    ours = name == EDGE_TABLE or name.startswith("awsrel_")
+    return ours and name != VERSION_TABLE and not name.startswith(PREFIX)
 
 
 @lru_cache(maxsize=1)

@@ -7,11 +7,13 @@ import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
+from awsrel_pg import run
 from awsrel_pg.errors import AwsrelError, Busy, Refused
 from awsrel_pg.transform import publish as publishing
 from awsrel_pg.transform.target import Target
 from tests.transform.support import REDACTED, contents, marker, step, values
 
+ACCOUNT = "111122223333"
 HIDE_PASSWORDS = step("obfuscate_columns", "vault_secrets", "password")
 REMOVE_PASSWORDS = step("remove_columns", "vault_secrets", "password")
 DROP_SECRETS = step("drop_rows", "vault_secrets", "_cq_parent_id")
@@ -107,6 +109,15 @@ def test_an_ordinary_role_keeps_what_other_roles_built(synced, publish, dsn, rol
     assert values(synced, "select to_regclass('published.mine')::text") == ["published.mine"]
 
 
+def test_only_the_owner_can_publish_a_new_config(synced, publish, dsn, role):
+    publish()
+    other = role()
+    synced.execute(f"grant all on schema published to {other}")
+    synced.execute(f"grant all on all tables in schema public, published to {other}")
+    with pytest.raises(Refused, match="belongs to another role"):
+        publish(HIDE_PASSWORDS, dsn=make_conninfo(dsn, user=other))
+
+
 def test_a_column_that_returns_goes_last_only_if_a_later_one_is_in_use(synced, publish):
     publish(REMOVE_PASSWORDS, step("remove_columns", "xkcd_comics", "year"))
     synced.execute("create view published.aliases as select aliases from published.vault_secrets")
@@ -156,26 +167,52 @@ def test_materialized_views_are_refreshed_or_refused(synced, publish):
     assert "made-up-password" not in statistics(synced)
 
 
-def test_a_new_config_empties_the_graph_and_the_same_one_does_not(synced, publish):
-    publish()
-    synced.execute("""
-        create table published.awsrel_version as select '1' as version_num;
-        create table published.awsrel_runs (id int generated always as identity primary key, note text not null,
-            outcome text not null check (outcome = 'done'), at timestamptz not null default now());
-        create table published.aws_resource_relationships (_cq_id uuid primary key, run int not null
-            references published.awsrel_runs, target_identifier text);
-        create view published.edges as table published.aws_resource_relationships;
-        insert into published.awsrel_runs (note, outcome) values ('old-value', 'done'), ('old-value', 'done');
-        insert into published.aws_resource_relationships select gen_random_uuid(), id, note from published.awsrel_runs;
-        analyze""")
+@pytest.fixture
+def network(db):
+    """A subnet in a VPC, in an account whose id is to be hidden."""
+    db.execute(f"""
+        create table aws_ec2_vpcs (_cq_id uuid primary key, account_id text, region text, arn text, vpc_id text);
+        create table aws_ec2_subnets (like aws_ec2_vpcs including all);
+        insert into aws_ec2_vpcs values (gen_random_uuid(), '{ACCOUNT}', 'us-east-1',
+            'arn:aws:ec2:us-east-1:{ACCOUNT}:vpc/vpc-0a1b2c3d', 'vpc-0a1b2c3d');
+        insert into aws_ec2_subnets
+        select gen_random_uuid(), account_id, region, replace(arn, 'vpc', 'subnet'), vpc_id from aws_ec2_vpcs""")
+    return db
+
+
+def test_a_new_config_empties_the_graph_and_the_same_one_does_not(network, publish, dsn):
+    links = "select target_table from published.aws_resource_relationships where relationship_type = 'id_reference'"
     constraints = "select pg_get_constraintdef(oid) from pg_constraint where contype in ('c', 'f') order by conname"
-    before = values(synced, constraints)
     publish()
-    assert values(synced, "select target_identifier from published.edges") == ["old-value"] * 2
-    publish(HIDE_PASSWORDS)
-    assert values(synced, "select 1 from published.edges union all select 1 from published.awsrel_runs") == []
-    assert "old-value" not in statistics(synced)
-    assert (values(synced, "table published.awsrel_version"), values(synced, constraints)) == (["1"], before)
+    run(dsn, schema="published")
+    network.execute("analyze")
+    before = values(network, constraints)
+    publish()
+    assert values(network, links) == ["aws_ec2_vpcs"]
+    assert ACCOUNT in statistics(network)
+
+    publish(step("obfuscate_columns", "*", "account_id", "arn"))
+    tables = values(network, "select tablename from pg_tables where schemaname = 'published'")
+    rows = {table: values(network, f"select t::text from published.{table} t") for table in tables}
+    assert {table for table in tables if rows[table]} == {
+        "aws_ec2_vpcs", "aws_ec2_subnets", "awsrel_version", "awsrel_transform_copies", "awsrel_transform_state",
+    }  # fmt: skip
+    assert ACCOUNT not in f"{rows} {statistics(network)}"
+    assert values(network, constraints) == before
+
+    run(dsn, schema="published")
+    assert values(network, links) == ["aws_ec2_vpcs"]
+
+
+def test_a_run_on_the_copy_cannot_overlap_a_publish(network, publish, dsn, between_tables):
+    """It could otherwise commit edges made from the old values after the graph was emptied."""
+
+    def meanwhile(_table):
+        with pytest.raises(Busy):
+            run(dsn, schema="published")
+
+    between_tables(meanwhile)
+    assert [table.rows for table in publish().tables] == [1, 1]
 
 
 def test_readers_see_the_old_copy_and_the_new_one_is_of_one_moment(synced, publish, between_tables):
