@@ -13,7 +13,7 @@ from awsrel_pg.db import install
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
 from awsrel_pg.db.snapshot import discover, snapshot, until_stable
 from awsrel_pg.errors import Refused
-from awsrel_pg.job import state
+from awsrel_pg.job import for_questions, state
 from awsrel_pg.job.output import Output
 from awsrel_pg.job.plan import make_plan, source_tables
 from awsrel_pg.job.pool import Pool
@@ -103,7 +103,8 @@ class Job:
         stored = state.read_stored(writing, self.slots, self.settings.sync_group) if is_installed else state.Stored()
         trusted = stored.is_intact and not self.full
         if trusted and stored.summary and stored.fingerprints == fingerprints:
-            summary = replace(Summary(**stored.summary), added=0, removed=0, unchanged=True)
+            by_type = {name: stored.summary["by_type"][name] for name in self.settings.types}
+            summary = replace(Summary(**stored.summary), by_type=by_type, added=0, removed=0, unchanged=True)
             return self._record(writing, "unchanged", summary)[0]
         self._require_group(found, stored)
 
@@ -134,6 +135,7 @@ class Job:
         summary = self._summarise(found, counts, changes)
         writer.finish(found, sources, changes, summary.edges)
         summary, run_id = self._record(writing, "updated", summary)
+        for_questions.update(writing, run_id, plan, self.slots, self.settings.sync_group, filled=stored.is_empty)
         # A run of one group cannot vouch for the others' edges.
         writer.record_slots(run_id, fingerprints, stored.edits if self.settings.sync_group is None else None)
         return summary

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from psycopg import errors
-from psycopg.types.json import Json, Jsonb
+from psycopg.types.json import Jsonb
 
 import awsrel_pg
 from awsrel_pg.db.connection import Connection
@@ -74,7 +74,7 @@ def record_run(
     found = connection.execute(
         "insert into awsrel_runs (started_at, finished_at, outcome, first_slot, last_slot, settings, summary)"
         " values (%s, clock_timestamp(), %s, %s, %s, %s, %s) returning id",
-        [started, outcome, *slots, Jsonb(settings), Json(summary)],
+        [started, outcome, *slots, Jsonb(settings), Jsonb(summary)],
     ).fetchone()
     assert found is not None
     return int(found[0])

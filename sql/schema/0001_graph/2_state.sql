@@ -8,7 +8,7 @@ create table awsrel_runs (
     first_slot smallint not null,
     last_slot smallint not null,
     settings jsonb not null,
-    summary json not null
+    summary jsonb not null
 );
 
 -- One row for each synced row that is a source or a target.
