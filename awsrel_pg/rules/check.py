@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Callable, Collection, Iterator
 
-from awsrel_pg.rules.facts import Catalog, Form, Name, Rule, Table, each
+from awsrel_pg.rules.facts import Catalog, Form, Name, Rule, Table, Url, each
 from awsrel_pg.rules.paths import FieldPath
 from awsrel_pg.rules.shapes import Shape
 from awsrel_pg.rules.templates import Field, Template
@@ -20,10 +20,21 @@ def faults(part: Catalog, whole: Catalog) -> Iterator[str]:
             yield from _name_faults(f"choices.{name}[{position}]", option, kinds, "kind of name")
     for position, url in enumerate(part.urls):
         yield from _name_faults(f"urls[{position}]", url, kinds, "kind of name")
-        yield from _compiles(f"urls[{position}]", re.compile, url.host, url.path)
+        yield from _url_faults(f"urls[{position}]", url)
     yield from _compiles("not_resources", Shape, *part.not_resources)
     for name, table in part.tables.items():
         yield from _table_faults(name, table, whole, kinds)
+
+
+def _url_faults(place: str, url: Url) -> Iterator[str]:
+    try:
+        groups = {*re.compile(url.host).groupindex, *re.compile(url.path).groupindex}
+        missing = Template(url.value or "{name}").columns - groups
+    except (ValueError, re.error) as error:
+        yield f"{place}: {error}."
+        return
+    if missing:
+        yield f"{place}: neither `host` nor `path` has a group (?P<{min(missing)}>...)."
 
 
 def _table_faults(name: str, table: Table, whole: Catalog, kinds: Collection[str]) -> Iterator[str]:
