@@ -1,9 +1,46 @@
-"""What a run keeps up for the questions."""
+"""What a run keeps up for the questions: the catalog's facts, what it passed over, and the history of the graph."""
+
+from collections import Counter, defaultdict
+
+from psycopg.types.json import Jsonb
 
 from awsrel_pg.db.connection import Connection
+from awsrel_pg.db.queries import query
 from awsrel_pg.job.plan import Plan
 from awsrel_pg.job.settings import Slots
+from awsrel_pg.job.state import scope
+from awsrel_pg.questions import facts
+from awsrel_pg.questions.skipped import narrowed_tables
+from awsrel_pg.resolve.references import TYPES
 
 
 def update(connection: Connection, run_id: int, plan: Plan, slots: Slots, group: str | None, *, filled: bool) -> None:
     """Runs last in the run's transaction. `filled` if the run's scope had no edges, so that all of them are new."""
+
+    def execute(name: str, **values: object) -> tuple[object, ...] | None:
+        cursor = connection.execute(query(f"history/{name}").format(run=run_id, **scope(slots, group), **values))
+        return cursor.fetchone() if cursor.description else None
+
+    estate = plan.estate
+    parents = {name: layout.parents for name, layout in estate.layouts.items()}
+    execute("facts", tables=Jsonb(facts.table_rows(estate.catalog, parents)), kinds=Jsonb(facts.kind_rows()))
+    execute(
+        "readings",
+        narrowed=narrowed_tables(estate.layouts.values(), estate.skip_columns),
+        columns=list(estate.skip_columns),
+        types=[name for name in TYPES if name not in estate.types],
+        without_id=Jsonb(_rows_without_id(plan)),
+    )
+    if execute("begin") == (True,):
+        execute("changes", filled=filled)
+    execute("finish")
+
+
+def _rows_without_id(plan: Plan) -> dict[str, Counter[str]]:
+    """By sync group and table."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for name, table in plan.tables.items():
+        for sync in table.counting:
+            if sync.rows_without_id and table.is_source:
+                counts[sync.group][name] += sync.rows_without_id
+    return counts

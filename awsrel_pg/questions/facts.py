@@ -1,0 +1,157 @@
+"""catalog/questions, read and worked out table by table."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Literal, TypeVar
+
+import msgspec
+
+from awsrel_pg import globs
+from awsrel_pg.rules.facts import Catalog, Fact, each
+
+PREFIX = "aws_"
+
+Role = Literal["resource", "part", "record", "listing"]
+Globs = tuple[str, ...]
+Fields = dict[str, Globs]  # source_column globs, by table glob
+T = TypeVar("T")
+
+
+class Roles(Fact, frozen=True, kw_only=True):
+    resources: Globs
+    parts: Globs
+    records: Globs
+    listings: Globs
+
+
+class Meanings(Fact, frozen=True, kw_only=True):
+    uses: Fields
+    used_by: Fields
+    mutual: Fields
+    mention: Fields
+
+
+class Shared(Fact, frozen=True, kw_only=True):
+    shared_tables: Globs
+    shared_fields: Fields
+
+
+class UnusedKind(Fact, frozen=True, kw_only=True):
+    table: str
+    used_by: tuple[str, ...]
+    exempt: Globs = ()
+    stand_ins: tuple[str, ...] = ()
+    used_if: Globs = ()
+    caveat: str | None = None
+
+
+class Facts(Fact, frozen=True, kw_only=True):
+    roles: Roles
+    meanings: Meanings
+    shared: Shared
+    kinds: dict[str, UnusedKind]
+
+
+@cache
+def load_facts() -> Facts:
+    return Facts(
+        roles=_read("tables", Roles),
+        meanings=_read("fields", Meanings),
+        shared=_read("gaps", Shared),
+        kinds=_read("unused", dict[str, UnusedKind]),
+    )
+
+
+def role_of(table: str, catalog: Catalog, parents: Mapping[str, tuple[str, ...]]) -> Role:
+    """`parents` holds what the rows showed of tables that the catalog does not know."""
+    lineage = [table]
+    while parent := next((one for one in parents_of(lineage[-1], catalog, parents) if one not in lineage), None):
+        lineage.append(parent)
+    role: Role = "resource"
+    for name in reversed(lineage):
+        if listed := _listed_role(name):
+            role = listed
+        elif role in ("resource", "part") and name != lineage[-1]:
+            role = "resource" if catalog.tables[name].own_arn else "part"
+    return role
+
+
+def parents_of(table: str, catalog: Catalog, learned: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
+    known = catalog.tables[table].parent if table in catalog.tables else ""
+    return learned.get(table) or ((known,) if known else ())
+
+
+def table_rows(catalog: Catalog, parents: Mapping[str, tuple[str, ...]]) -> list[dict[str, object]]:
+    """The rows of awsrel_table_facts. Only the tables in `parents`, which are the synced ones, need their fields."""
+    facts = load_facts()
+    fields = msgspec.structs.asdict(facts.meanings) | {"shared_fields": facts.shared.shared_fields}
+    return [
+        {
+            "table_name": name,
+            "role": role_of(name, catalog, parents),
+            "parents": parents_of(name, catalog, parents),
+            "secondary": table.secondary,
+            "id_prefixes": each(table.id_prefix),
+            "shared": matches(facts.shared.shared_tables, name),
+            **{column: like(globs_for(name, held)) if name in parents else [] for column, held in fields.items()},
+        }
+        for name, table in sorted(catalog.tables.items())
+        if "*" not in name
+    ]
+
+
+def kind_rows() -> list[dict[str, object]]:
+    """The rows of awsrel_kinds."""
+    return [
+        {
+            "kind": name,
+            "table_name": PREFIX + kind.table,
+            "used_by": ["|".join(PREFIX + one for one in names.split("|")) for names in kind.used_by],
+            "exempt": like(kind.exempt),
+            "stand_ins": [PREFIX + table for table in kind.stand_ins],
+            "used_if": like(PREFIX + field for field in kind.used_if),
+            "caveat": kind.caveat,
+        }
+        for name, kind in load_facts().kinds.items()
+    ]
+
+
+def globs_for(table: str, fields: Fields) -> list[str]:
+    short = table.removeprefix(PREFIX)
+    return [
+        path
+        for key, paths in fields.items()
+        if key == short or ("*" in key and matches((key,), table))
+        for path in paths
+    ]
+
+
+def matches(patterns: Globs, table: str) -> bool:
+    return _matcher(patterns)(table.removeprefix(PREFIX))
+
+
+def like(patterns: Iterable[str]) -> list[str]:
+    """Globs as patterns for SQL's LIKE."""
+    return [pattern.replace("_", r"\_").replace("*", "%") for pattern in patterns]
+
+
+_matcher = cache(globs.matcher)
+
+
+@cache
+def _listed_role(table: str) -> Role | None:
+    roles = load_facts().roles
+    lists: dict[Role, Globs] = {
+        "resource": roles.resources,
+        "part": roles.parts,
+        "record": roles.records,
+        "listing": roles.listings,
+    }
+    return next((role for role, patterns in lists.items() if matches(patterns, table)), None)
+
+
+def _read(name: str, into: type[T]) -> T:
+    file = files("awsrel_pg") / "catalog" / "questions" / f"{name}.toml"
+    return msgspec.convert(tomllib.loads(file.read_text(encoding="utf-8")), into)

@@ -1,0 +1,14 @@
+"""The questions, and the facts and history that they need."""
+
+from awsrel_pg.db.revisions import apply, revert
+
+revision = "0002_questions"
+down_revision = "0001_graph"
+
+
+def upgrade() -> None:
+    apply(revision)
+
+
+def downgrade() -> None:
+    revert(revision)

@@ -1,0 +1,12 @@
+-- A shard joins the latest pass if that has yet to cover its slots. Returns whether there is an earlier pass.
+insert into awsrel_history (run_id, pass_id, finished_at, slots, settings)
+select r.id, coalesce(open_pass.pass_id, r.id), r.finished_at, int4range({first}, {last}, '[]'), r.settings
+from awsrel_runs r
+left join lateral (
+    select min(h.pass_id) as pass_id
+    from awsrel_history h
+    where h.pass_id = (select max(pass_id) from awsrel_history)
+    having not bool_or(h.slots && int4range({first}, {last}, '[]') or h.settings -> 'sync_group' <> r.settings -> 'sync_group')
+) open_pass on true
+where r.id = {run}
+returning pass_id > (select min(pass_id) from awsrel_history)

@@ -1,0 +1,72 @@
+-- Records the edges and rows that entered or left the current graph. They do so when the run adds or removes them,
+-- and when their whole sync group is superseded or becomes the newest again.
+create temporary table awsrel_turned_groups on commit drop as
+select sync_group, source_name, account_id, sum(delta) as delta
+from (
+    select sync_group, source_name, account_id, -1 as delta from awsrel_groups where superseded
+    union all
+    select sync_group, source_name, account_id, 1 from awsrel_noted_groups
+) groups
+group by 1, 2, 3
+having sum(delta) <> 0;
+
+with written as (
+    select *, 1 as delta from awsrel_added_edges
+    union all
+    select *, -1 from awsrel_removed_edges
+    union all
+    select *, 1
+    from aws_resource_relationships
+    where {filled} and source_cq_id between {first_id} and {last_id}
+        and ({group}::text is null or _cq_sync_group_id = {group})
+), moved as (
+    select *
+    from written e
+    where not exists (
+        select from awsrel_noted_groups g
+        where (g.sync_group, g.source_name, g.account_id)
+            = (e._cq_sync_group_id, coalesce(e._cq_source_name, ''), coalesce(e.source_account_id, ''))
+    )
+    union all
+    select e.*, g.delta
+    from aws_resource_relationships e
+    join awsrel_turned_groups g
+        on (g.sync_group, g.source_name, g.account_id)
+            = (e._cq_sync_group_id, coalesce(e._cq_source_name, ''), coalesce(e.source_account_id, ''))
+    where exists (select from awsrel_turned_groups)
+), recorded as (
+    insert into awsrel_edge_changes
+    select {run}, sum(delta), source_table, source_cq_id, source_column, target_table, target_cq_id, target_identifier
+    from moved
+    where relationship_type not in ('account_reference', 'region_reference')
+        and row(source_table, source_cq_id, source_column, target_table, target_cq_id) is not null
+        and source_table not in (select table_name from awsrel_table_facts where role in ('record', 'listing'))
+        and (relationship_type <> 'parent_reference'
+            or source_table not in (select table_name from awsrel_table_facts where role = 'part'))
+    group by source_cq_id, target_cq_id, source_table, source_column, target_table, target_identifier
+    having sum(delta) <> 0
+    returning 1
+)
+update awsrel_history set change_count = (select count(*) from recorded) where run_id = {run};
+
+insert into awsrel_departed_rows
+select {run}, table_name, cq_id, account_id, region, arn, identifier, name, aliases, parent_table, parent_cq_id
+from (
+    select *
+    from awsrel_replaced_resources r
+    where not exists (
+        select from awsrel_noted_groups g
+        where (g.sync_group, g.source_name, g.account_id)
+            = (r.sync_group, coalesce(r.source_name, ''), coalesce(r.account_id, ''))
+    )
+    union all
+    select r.*
+    from awsrel_resources r
+    join awsrel_turned_groups g
+        on (g.sync_group, g.source_name, g.account_id) = (r.sync_group, coalesce(r.source_name, ''), coalesce(r.account_id, ''))
+    where g.delta < 0 and exists (select from awsrel_turned_groups)
+) old
+where table_name not in (select table_name from awsrel_table_facts where role in ('record', 'listing'))
+    and not exists (
+        select from awsrel_rows(null) r where (r.cq_id, r.table_name) = (old.cq_id, old.table_name) offset 0
+    )

@@ -1,0 +1,37 @@
+-- Notes which sync groups are superseded, and prunes history to awsrel_settings.
+delete from awsrel_noted_groups n
+where not exists (
+    select from awsrel_groups g
+    where g.superseded and (g.sync_group, g.source_name, g.account_id) = (n.sync_group, n.source_name, n.account_id)
+);
+insert into awsrel_noted_groups
+select sync_group, source_name, account_id from awsrel_groups where superseded
+on conflict do nothing;
+
+-- The newest pass past a bound becomes the start of history. However large the latest pass is, it stays.
+with passes as (
+    select pass_id, max(run_id) as last_run, row_number() over newest_first as age,
+           sum(sum(change_count)) over newest_first as edges
+    from awsrel_history
+    group by pass_id
+    window newest_first as (order by pass_id desc)
+), start as (
+    select p.pass_id, p.last_run
+    from passes p, awsrel_settings s
+    where p.age > s.history_runs or p.age > 1 and p.edges > s.history_edges
+    order by p.age
+    limit 1
+), older as (
+    delete from awsrel_history where pass_id < (select pass_id from start)
+), emptied as (
+    update awsrel_history set change_count = 0 where pass_id = (select pass_id from start) and change_count > 0
+), edges as (
+    delete from awsrel_edge_changes where exists (select from start) and run_id <= (select last_run from start)
+)
+delete from awsrel_departed_rows where exists (select from start) and run_id <= (select last_run from start);
+
+-- Of the runs that wrote nothing, as many stay.
+delete from awsrel_runs r
+where id < (select min(id) from (select id from awsrel_runs order by id desc limit (select history_runs + 1::bigint from awsrel_settings)) newest)
+    and not exists (select from awsrel_history h where h.run_id = r.id)
+    and not exists (select from awsrel_slots s where s.run_id = r.id)

@@ -1,0 +1,183 @@
+-- From rows to resources. `picked` is a sync group, or NULL for the current graph.
+-- The SQL functions here are inlined into their callers, and BEGIN ATOMIC binds their names whatever the search_path.
+
+create type awsrel_node as (
+    key text,  -- the same for all rows of one resource
+    table_name text,
+    cq_id uuid,
+    identifier text,
+    name text,
+    account_id text,
+    region text,
+    missing boolean,  -- edges name it, but it has no row
+    is_record boolean,
+    rank integer,  -- the row with the lowest stands for the resource
+    lasting_key text  -- the same in every sync, even with random ids
+);
+
+create function awsrel_rows(picked text) returns setof awsrel_resources stable
+begin atomic
+    select *
+    from awsrel_resources r
+    where r.sync_group = picked or picked is null and not exists (
+        select from awsrel_groups g
+        where g.superseded
+            and (g.sync_group, g.source_name, g.account_id)
+                = (r.sync_group, coalesce(r.source_name, ''), coalesce(r.account_id, ''))
+    );
+end;
+
+-- The rows that an edge can reach: a reference leaves its group for the accounts that the group does not hold.
+create function awsrel_targets(picked text) returns setof awsrel_resources stable
+begin atomic
+    select * from awsrel_rows(picked)
+    union all
+    select *
+    from awsrel_rows(null) r
+    where picked is not null
+        and not exists (
+            select from awsrel_groups g where g.sync_group = picked and g.account_id = coalesce(r.account_id, '')
+        )
+        and not exists (
+            select from awsrel_groups g where g.sync_group = picked and g.source_name = coalesce(r.source_name, '')
+        );
+end;
+
+create function awsrel_edges(picked text)
+returns table (
+    sync_group text, source_table text, source_cq_id uuid, source_column text, relationship_type text,
+    target_table text, target_cq_id uuid, target_identifier text, source_account_id text, source_region text
+) stable
+begin atomic
+    select e._cq_sync_group_id, e.source_table, e.source_cq_id, e.source_column, e.relationship_type,
+           e.target_table, e.target_cq_id, e.target_identifier, e.source_account_id, e.source_region
+    from aws_resource_relationships e
+    where e.relationship_type not in ('account_reference', 'region_reference')
+        and (e._cq_sync_group_id = picked or picked is null and not exists (
+            select from awsrel_groups g
+            where g.superseded
+                and (g.sync_group, g.source_name, g.account_id)
+                    = (e._cq_sync_group_id, coalesce(e._cq_source_name, ''), coalesce(e.source_account_id, ''))
+        ));
+end;
+
+create function awsrel_arn_account(arn text) returns text immutable
+return case when arn like 'arn:%' and length(split_part(arn, ':', 5)) = 12 then split_part(arn, ':', 5) end;
+
+create function awsrel_arn_region(arn text) returns text immutable
+return case when arn like 'arn:%' then nullif(split_part(arn, ':', 4), '') end;
+
+create function awsrel_meaning(facts awsrel_table_facts, source_column text) returns text immutable
+return case
+    when source_column like any(facts.used_by) then 'used_by'
+    when source_column like any(facts.mutual) then 'mutual'
+    when source_column like any(facts.mention) and not source_column like any(facts.uses) then 'mention'
+    else 'uses'
+end;
+
+-- One row. With `past`, a row that has left the graph will do.
+create function awsrel_row(row_table text, row_id uuid, picked text, past boolean)
+returns table (
+    table_name text, cq_id uuid, account_id text, region text, arn text, identifier text, name text, aliases text[],
+    parent_table text, parent_cq_id uuid, gone boolean, is_part boolean
+) stable
+begin atomic
+    select found.*, (select f.role = 'part' from awsrel_table_facts f where f.table_name = row_table)
+    from (
+        select row_table, r.cq_id, r.account_id, r.region, r.arn, r.identifier, r.name, r.aliases collate "default",
+               r.parent_table, r.parent_cq_id, false
+        from awsrel_targets(picked) r
+        where r.cq_id = row_id and r.table_name = row_table
+        union all
+        select row_table, r.cq_id, r.account_id, r.region, r.arn, r.identifier, r.name, r.aliases collate "default",
+               r.parent_table, r.parent_cq_id, true
+        from awsrel_departed_rows r
+        where past and r.cq_id = row_id and r.table_name = row_table
+        union all
+        select row_table, r.cq_id, r.account_id, r.region, r.arn, r.identifier, r.name, r.aliases collate "default",
+               r.parent_table, r.parent_cq_id, true
+        from awsrel_resources r
+        where past and r.cq_id = row_id and r.table_name = row_table
+        limit 1
+    ) found;
+end;
+
+-- The resource that a row is, or is a part of. `named` is an edge's target_identifier, in case there is no row.
+create function awsrel_owner(row_table text, row_id uuid, named text, picked text, past boolean default false)
+returns setof awsrel_node stable
+begin atomic
+    with recursive lineage as (
+        select r.*, 0 as height from awsrel_row(row_table, row_id, picked, past) r
+        union all
+        select p.*, child.height + 1
+        from lineage child, awsrel_row(child.parent_table, child.parent_cq_id, picked, past) p
+        where child.is_part and child.height < 8
+    )
+    select coalesce(shared.key, top.table_name || '/' || top.cq_id),
+           top.table_name, top.cq_id, coalesce(top.identifier, top.arn, top.cq_id::text), top.name,
+           top.account_id, top.region, top.missing,
+           coalesce(f.role in ('record', 'listing'), false),
+           4 * top.missing::int + 2 * coalesce(f.secondary, false)::int
+               + ((awsrel_arn_account(top.arn), awsrel_arn_region(top.arn)) <> (top.account_id, top.region) is true)::int,
+           coalesce(shared.key, concat_ws(
+               ' ', top.table_name, top.account_id, top.region,
+               coalesce(top.identifier, array_to_string(top.aliases, ' '))
+           ))
+    from (
+        select table_name, cq_id, account_id, region, arn, identifier, name, aliases, gone as missing, height from lineage
+        union all
+        select row_table, row_id, awsrel_arn_account(named), awsrel_arn_region(named),
+               case when named like 'arn:%' then named end, named, null, null, true, -1
+        order by height desc
+        limit 1
+    ) top
+    left join lateral (select * from awsrel_table_facts f where f.table_name = top.table_name offset 0) f on true
+    cross join lateral (
+        select coalesce(top.arn, case when f.id_prefixes <> '{}' then top.identifier end) as key
+    ) shared;
+end;
+
+-- A resource's own rows: every listing of its ARN or prefixed id.
+create function awsrel_twins(node awsrel_node, picked text) returns table (table_name text, cq_id uuid) stable
+begin atomic
+    select node.table_name, node.cq_id
+    union
+    select r.table_name collate "default", r.cq_id
+    from awsrel_rows(picked) r
+    where node.key like 'arn:%' and hashtext(r.arn) = hashtext(node.key) and r.arn = node.key
+    union
+    select r.table_name collate "default", r.cq_id
+    from awsrel_rows(picked) r
+    where node.key = node.identifier and node.key not like 'arn:%'
+        and r.aliases @> array[node.key] collate "C" and r.identifier = node.key;
+end;
+
+-- All the rows of some resources, with their parts.
+create function awsrel_members(nodes awsrel_node[], picked text)
+returns table (key text, table_name text, cq_id uuid) stable
+begin atomic
+    with recursive members (key, table_name, cq_id) as (
+        select n.key, twin.table_name, twin.cq_id from unnest(nodes) n, awsrel_twins(n, picked) twin
+        union
+        select m.key, part.source_table, part.source_cq_id
+        from members m
+        cross join lateral (
+            select e.source_table, e.source_cq_id
+            from awsrel_edges(picked) e
+            where (e.target_cq_id, e.target_table) = (m.cq_id, m.table_name)
+                and (e.source_table, e.target_table) in (
+                    select table_name, unnest(parents) from awsrel_table_facts where role = 'part'
+                ) is true
+                -- A run may have left out parent edges, but most parts also name their parent.
+                and (e.relationship_type = 'parent_reference' or exists (
+                    select from awsrel_resources r
+                    where (r.cq_id, r.table_name, r.sync_group) = (e.source_cq_id, e.source_table, e.sync_group)
+                        and r.parent_cq_id = m.cq_id
+                    offset 0
+                ))
+            offset 0
+        ) part
+        where m.table_name in (select unnest(parents) from awsrel_table_facts where role = 'part') is true
+    )
+    select * from members;
+end;

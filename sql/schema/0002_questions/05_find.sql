@@ -1,0 +1,244 @@
+-- From what people type to one resource.
+
+-- What the text may stand for, likeliest first. A form that names a table, account or region is held to them.
+create function awsrel_spellings(typed text)
+returns table (rank integer, spelling text, tables text, account_id text, region text) immutable
+begin atomic
+    with clean (words) as (
+        select regexp_replace(
+            typed, '^[\s"''`\u00a0\u2018-\u201d\ufeff]+|[\s"''`,\u00a0\u2018-\u201d]+$', '', 'g'
+        )
+    ), host (name) as (
+        select lower(substring(words from '^(?:[\w:+.-]+://)?(?:[^/]*@)?(?:dualstack\.)?((?:[\w*-]+\.)+[\w-]+)\.?(?::\d+)?(?:[/?#].*)?$'))
+        from clean
+    )
+    select 1, typed, '%', null, null
+    union all
+    select 2, words, '%', null, null from clean
+    union all
+    select 3, regexp_replace(words, form.pattern, form.spelling), form.tables,
+           nullif(regexp_replace(words, form.pattern, form.account_id), ''),
+           nullif(regexp_replace(words, form.pattern, form.region), '')
+    from clean
+    join (values
+        ('^(arn:[^:]+:logs:.+[^*])$', '\1:*', '%', '', ''),
+        ('^(arn:[^:]+:logs:.+):\*$', '\1', '%', '', ''),
+        ('^(arn:[^:]+:s3:::[^/]+)/.*$', '\1', '%', '', ''),
+        ('^(arn:[^:]+:lambda:.+:function:[^:]+):(\d+|\$LATEST)$', '\1', '%', '', ''),
+        ('^(arn:[^:]+:secretsmanager:.+:secret:[^:]+):.*$', '\1', '%', '', ''),
+        ('^arn:[^:]+:secretsmanager:([^:]+):(\d+):secret:([^:]+)$', '\3', 'aws_secretsmanager_secrets', '\2', '\1'),
+        ('^arn:[^:]+:ssm:([^:]+):(\d+):parameter(/.+)$', '\3', 'aws_ssm_parameters', '\2', '\1'),
+        ('^arn:[^:]+:ssm:([^:]+):(\d+):parameter/([^/]+)$', '\3', 'aws_ssm_parameters', '\2', '\1'),
+        ('^arn:[^:]+:ec2:[^/]+/([a-z-]+-[0-9a-f]{8,17})$', '\1', 'aws_ec2_%', '', ''),
+        ('^s3[an]?://([^/]+).*$', '\1', 'aws_s3_buckets', '', ''),
+        ('^(?:https?://)?([^/]+)\.s3(?:[.-][a-z0-9-]+)*\.amazonaws\.com(?:\.cn)?(?:/.*)?$', '\1', 'aws_s3_buckets', '', ''),
+        ('^(?:https?://)?s3(?:[.-][a-z0-9-]+)*\.amazonaws\.com(?:\.cn)?/([^/?]+).*$', '\1', 'aws_s3_buckets', '', ''),
+        ('^(?:https?://)?sqs\.([a-z0-9-]+)\.[^/]+/(\d+)/([^/]+)/?$', '\3', 'aws_sqs_queues', '\2', '\1'),
+        ('^(?:https?://)?([a-z0-9-]+)\.queue\.[^/]+/(\d+)/([^/]+)/?$', '\3', 'aws_sqs_queues', '\2', '\1'),
+        ('^(?:https?://)?(\d+)\.dkr\.ecr\.([a-z0-9-]+)\.[^/]+/([^:@]+).*$', '\3', 'aws_ecr_repositories', '\1', '\2'),
+        ('^(?:\w+://)?(\w+)\.execute-api\.([a-z0-9-]+)\..*$', '\1', 'aws_apigateway%apis', '', '\2')
+    ) form (pattern, spelling, tables, account_id, region) on words ~ form.pattern
+    union all
+    select 4, spelling, '%', null, null
+    from host, unnest(array[name, name || '.', 'https://' || name || '/']) spelling
+    where name is not null;
+end;
+
+create function awsrel_is_in(row_account text, row_region text, arn text, in_account text, in_region text)
+returns boolean immutable
+return (in_account is null or in_account in (row_account, awsrel_arn_account(arn)))
+    and (in_region is null or in_region in (row_region, awsrel_arn_region(arn)));
+
+-- The resources that best match the text. One without a row comes once for each id that edges give it.
+create function awsrel_matches(typed text, in_account text, in_region text, in_table text, picked text)
+returns setof awsrel_node
+language plpgsql stable set search_path from current set plan_cache_mode = force_generic_plan as $$
+declare
+    tables text[] := array[in_table, 'aws_' || in_table];
+    words text := (select spelling from awsrel_spellings(typed) where rank = 2);
+    spellings text[];
+    row_id uuid := case when words ~* '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' then words end;
+    prefix text := substring(words from '^(.+)-[0-9a-f]{8,17}$');
+begin
+    return query
+    with found as (
+        select s.rank, r.table_name, r.cq_id, r.account_id, r.region, r.arn
+        from (
+            select min(rank) as rank, spelling, s.tables, account_id, region from awsrel_spellings(typed) s
+            group by 2, 3, 4, 5
+        ) s
+        cross join lateral (
+            select * from awsrel_rows(picked) r where hashtext(r.arn) = hashtext(s.spelling) and r.arn = s.spelling
+            union all
+            select * from awsrel_rows(picked) r
+            where s.spelling not like 'arn:%' and r.aliases @> array[s.spelling] collate "C"
+            offset 0
+        ) r
+        where r.table_name like s.tables and awsrel_is_in(r.account_id, r.region, r.arn, s.account_id, s.region)
+        union all
+        select 5, r.table_name, r.cq_id, r.account_id, r.region, r.arn from awsrel_rows(picked) r where r.cq_id = row_id
+    ), ranked as (
+        -- A record may repeat a resource's name, and a tag its id.
+        select owner as node, rank() over (
+            order by f.rank, owner.is_record,
+                     (select prefix = any(id_prefixes) from awsrel_table_facts where table_name = f.table_name collate "default")
+                         is not true
+        ) as place
+        from (select * from found where awsrel_is_in(account_id, region, arn, in_account, in_region) offset 0) f
+        cross join awsrel_owner(f.table_name collate "default", f.cq_id, null, picked) owner
+        where in_table is null or tables && array[f.table_name collate "default", owner.table_name]
+    )
+    select distinct on ((node).key) (node).*
+    from ranked
+    where place = 1
+    order by (node).key, (node).rank, (node).table_name collate "C", (node).account_id, (node).region, (node).cq_id;
+    if found then
+        return;
+    end if;
+
+    spellings := array(select s.spelling from awsrel_spellings(typed) s where s.tables = '%');
+    return query
+    select owner.*
+    from (
+        select e.target_table, e.target_cq_id, min(e.target_identifier) as named
+        from awsrel_edges(picked) e
+        where e.target_identifier = any(spellings) or e.target_cq_id = row_id
+            or right(e.target_identifier, length(words) + 1) in ('/' || words, ':' || words)
+        group by 1, 2
+    ) e
+    cross join awsrel_owner(e.target_table, e.target_cq_id, e.named, picked) owner
+    where owner.missing
+        and (in_table is null or e.target_table = any(tables))
+        and awsrel_is_in(coalesce(owner.account_id, in_account), coalesce(owner.region, in_region), null,
+                         in_account, in_region)
+    order by owner.key, e.target_cq_id;
+end
+$$;
+
+-- Resources whose names hold a third of the text, ranked by how many of its three-letter runs they share.
+create function awsrel_near(typed text, picked text) returns setof awsrel_node
+language plpgsql stable set search_path from current as $$
+declare
+    words text := left(lower(regexp_replace(
+        (select spelling from awsrel_spellings(typed) where rank = 2), '^arn:.*[:/](?=.)', ''
+    )), 200);
+    third integer := greatest(2, length(words) / 3);
+    runs text[] := array(select substr('  ' || words || ' ', i, 3) from generate_series(1, length(words) + 1) i);
+begin
+    return query
+    with names as (
+        select alias, min(r.cq_id || r.table_name) as example
+        from awsrel_rows(picked) r, unnest(r.aliases) alias
+        where strpos(lower(alias), left(words, third)) > 0 or strpos(lower(alias), right(words, third)) > 0
+            or strpos(lower(alias), substr(words, third + 1, third)) > 0
+        group by alias
+    ), scored as (
+        select n.*, shared / greatest(cardinality(runs), sqrt(cardinality(runs) * (length(alias) + 1))) as score
+        from names n
+        cross join lateral (
+            select count(*) as shared from unnest(runs) run where strpos('  ' || lower(alias) || ' ', run) > 0
+        ) s
+        order by score desc, alias
+        limit 5
+    )
+    select (node).*
+    from (
+        select owner as node, s.score
+        from scored s, awsrel_owner(substr(s.example, 37) collate "default", left(s.example, 36)::uuid, null, picked) owner
+        where s.score >= 0.33
+    ) near
+    group by node
+    order by max(score) desc, (node).key;
+end
+$$;
+
+-- The lines of a message that lists resources.
+create function awsrel_listing(nodes awsrel_node[]) returns text stable
+return (
+    select string_agg(
+        E'\n  ' || awsrel_plain(concat_ws(
+            '  ', n.table_name, n.account_id, n.region, n.identifier,
+            case when n.identifier not like '%' || n.name then '(' || n.name || ')' end,
+            case when n.key <> n.identifier and n.key not like 'arn:%' and n.identifier <> n.cq_id::text then n.cq_id end
+        )),
+        '' order by n.ordinality
+    )
+    from unnest(nodes[:20]) with ordinality n
+) || case when cardinality(nodes) > 20 then E'\n  and ' || (cardinality(nodes) - 20)::text || ' more' else '' end;
+
+-- The one resource that the text names, or a refusal. `lenient` drops the filters that would leave nothing.
+create function awsrel_resolve(
+    typed text, in_account text, in_region text, in_table text, picked text, lenient boolean default false
+)
+returns awsrel_node[]
+language plpgsql stable set search_path from current as $$
+declare
+    -- A URL can hold a password.
+    shown text := awsrel_plain(regexp_replace(btrim(typed), '(?<=://)[^/]*@', ''));
+    filters record;
+    nodes awsrel_node[];
+    choices awsrel_node[];
+begin
+    perform awsrel_require(typed ~ '[^\s"'']', 'Name a resource by its ARN, id, name, URL or host name.'),
+            awsrel_require(length(typed) <= 4096, 'A resource is named in at most 4,096 characters.');
+    for filters in
+        select a, r, t
+        from (values
+            (1, in_account, in_region, in_table), (2, in_account, in_region, null), (3, in_account, null, in_table),
+            (4, in_account, null, null), (5, null, null, null)
+        ) f (place, a, r, t)
+        where place = 1 or lenient
+        group by a, r, t
+        order by min(place)
+    loop
+        nodes := array(select m from awsrel_matches(typed, filters.a, filters.r, filters.t, picked) m);
+        exit when nodes <> '{}';
+    end loop;
+
+    if nodes = '{}' then
+        if num_nonnulls(in_account, in_region, in_table) > 0 then
+            choices := array(select m from awsrel_matches(typed, null, null, null, picked) m);
+            perform awsrel_require(choices = '{}', format(
+                'No resource matches "%s" in that account, region or table. Elsewhere it matches:%s',
+                shown, awsrel_listing(choices)
+            ));
+        end if;
+        perform awsrel_require(false, format('No resource matches "%s". %s', shown, coalesce(
+            'Did you mean one of these?' || awsrel_listing(array(select n from awsrel_near(shown, picked) n)),
+            'Check the spelling, and that its table and account are synced.'
+        )));
+    end if;
+
+    if (select count(distinct key) > 1 from unnest(nodes)) then
+        choices := array(
+            select n from (select distinct on (key) * from unnest(nodes)) u, lateral (select u::awsrel_node as n) one
+            order by u.table_name collate "C", u.account_id, u.region, u.key collate "C"
+        );
+        perform awsrel_require(false, format(
+            '"%s" matches %s resources. Give the ARN or id, or narrow it with --account, --region or --table:%s',
+            shown, cardinality(choices), awsrel_listing(choices)
+        ));
+    end if;
+    if (nodes[1]).missing then
+        raise notice '% has no row: it is gone or not synced. Only the references to it are known.',
+            awsrel_plain((nodes[1]).identifier);
+    end if;
+    return nodes;
+end
+$$;
+
+-- Every resource that the text could name.
+create function awsrel_find(
+    resource text, in_account text default null, in_region text default null, in_table text default null,
+    sync_group text default null
+)
+returns table ("table" text, cq_id uuid, identifier text, name text, account_id text, region text, missing boolean, id text)
+language plpgsql stable set search_path from current set jit = off as $$
+begin
+    perform awsrel_begin(sync_group);
+    return query
+    select distinct on (m.key) m.table_name, m.cq_id, m.identifier, m.name, m.account_id, m.region, m.missing, m.key
+    from awsrel_matches(left(resource, 4096), in_account, in_region, in_table, sync_group) m
+    order by m.key, m.cq_id;
+end
+$$;
