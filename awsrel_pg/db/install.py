@@ -46,7 +46,7 @@ def installed_revision(connection: Connection, schema: str) -> str | None:
     if not exists(connection, schema, VERSION_TABLE):
         return None
     select = sql.SQL("select version_num from {}").format(sql.Identifier(schema, VERSION_TABLE))
-    (revision,) = connection.execute(select).fetchone() or (None,)
+    revision: str | None = next((row[0] for row in connection.execute(select)), None)
     if revision is not None and revision not in revisions():
         raise Refused(f'Schema "{schema}" is at revision {revision}, newer than this awsrel-pg. Upgrade the package.')
     return revision

@@ -29,8 +29,8 @@ def uuid(value: str | None) -> bytes:
     return NULL if value is None else UUID_LENGTH + bytes.fromhex(value.replace("-", ""))
 
 
-def integer(value: int, size: int) -> bytes:
-    return raw(value.to_bytes(size, signed=True))
+def bigint(value: int) -> bytes:
+    return b"\0\0\0\x08" + value.to_bytes(8)
 
 
 def boolean(value: bool) -> bytes:

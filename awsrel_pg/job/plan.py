@@ -87,7 +87,7 @@ def make_plan(
     kinds = kinds_in_use(estate, [name for name in counting if name in sources])
     tables = {}
     for name, held in counting.items():
-        is_indexed = Identity(estate, name).is_indexed
+        identity = Identity(estate, name, kinds)
         in_scope = [sync for sync in held if settings.sync_group in (None, sync.group)]
         reachable = [
             sync
@@ -100,8 +100,8 @@ def make_plan(
             is_source=name in sources,
             newest_copy_only=name in appended and name in incremental,
             counting=held,
-            to_index=reachable if Identity(estate, name, kinds).is_indexed else [],
-            to_scan=in_scope if is_indexed or name in sources else [],
+            to_index=reachable if identity.is_indexed else [],
+            to_scan=in_scope if identity.is_indexed or identity.is_target or name in sources else [],
             all_syncs=len(found.syncs[name]),
         )
     return Plan(estate, kinds, tables, syncs.group_times(counting))

@@ -6,6 +6,7 @@ cannot start inside a Celery or Airflow worker, or from a script with no main gu
 
 import logging
 import os
+import pickle
 import queue
 import subprocess
 import sys
@@ -21,7 +22,7 @@ from awsrel_pg.errors import AwsrelError
 from awsrel_pg.job.plan import Piece
 from awsrel_pg.job.tasks import Briefing, Tasks
 
-BUFFERED_RESULTS = 48
+BUFFERED_BYTES = 32_000_000
 JOIN_SECONDS = 10
 
 T = TypeVar("T")
@@ -38,8 +39,8 @@ class Pool(ExitStack):
         self._connection, self._index_descriptor = connection, index_descriptor
         self._dsn, self._workers = dsn, jobs if jobs > 1 else 0
         self._pending: queue.SimpleQueue[tuple[Task[Any], Piece] | None] = queue.SimpleQueue()
-        self._results: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._room = threading.Semaphore(BUFFERED_RESULTS)
+        self._results: queue.SimpleQueue[tuple[Any, int]] = queue.SimpleQueue()
+        self._room, self._buffered = threading.Condition(), 0
         self._arrivals: queue.SimpleQueue[bool] = queue.SimpleQueue()
         self._briefing: Briefing | None = None
         self._own_tasks: Tasks | None = None
@@ -75,8 +76,8 @@ class Pool(ExitStack):
 
     def _collect(self, unfinished: int) -> Iterator[Any]:
         while unfinished:
-            result = self._results.get()
-            self._room.release()
+            result, size = self._results.get()
+            self._buffer(-size)
             if isinstance(result, Exception):
                 raise result
             if result is None:
@@ -103,7 +104,7 @@ class Pool(ExitStack):
         process.kill()
         process.wait()
         self._pending.put(None)
-        self._room.release(BUFFERED_RESULTS)
+        self._buffer(-sys.maxsize)
 
     def _relay(self, channel: "Channel[Any, Any]", exported: str) -> None:
         with channel:
@@ -119,7 +120,8 @@ class Pool(ExitStack):
             try:
                 self._feed(channel)
             except (EOFError, OSError):
-                self._results.put(AwsrelError("A worker process died, perhaps for lack of memory. Try fewer --jobs."))
+                died = AwsrelError("A worker process died, perhaps for lack of memory. Try fewer --jobs.")
+                self._results.put((died, 0))
 
     def _feed(self, channel: "Channel[Any, Any]") -> None:
         briefed = False
@@ -130,6 +132,14 @@ class Pool(ExitStack):
             channel.send(work)
             result: Any = work
             while result is not None:
-                result = channel.recv()
-                self._room.acquire()
-                self._results.put(result)
+                data = channel.recv_bytes()
+                result = pickle.loads(data)
+                self._results.put((result, len(data)))
+                self._buffer(len(data))
+
+    def _buffer(self, size: int) -> None:
+        """Counts bytes in or out. While too many wait for the writer, the workers wait too."""
+        with self._room:
+            self._buffered += size
+            self._room.notify_all()
+            self._room.wait_for(lambda: size <= 0 or self._buffered < BUFFERED_BYTES)

@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -15,7 +16,7 @@ from awsrel_pg.db.snapshot import discover, snapshot, until_stable
 from awsrel_pg.errors import Refused
 from awsrel_pg.job import for_questions, state
 from awsrel_pg.job.output import Output
-from awsrel_pg.job.plan import make_plan, source_tables
+from awsrel_pg.job.plan import Plan, make_plan, source_tables
 from awsrel_pg.job.pool import Pool
 from awsrel_pg.job.settings import Settings, Slots, edge_types, listed, shard_slots
 from awsrel_pg.job.summary import Summary
@@ -108,32 +109,28 @@ class Job:
             return self._record(writing, "unchanged", summary)[0]
         self._require_group(found, stored)
 
-        jobs = self.jobs or _default_jobs(found)
+        jobs, group = self.jobs or _default_jobs(found), self.settings.sync_group
+        counts: Counter[str] = Counter()
         with tempfile.TemporaryFile() as index, Pool(reading, self.dsn, jobs, index.fileno()) as pool:
             pool.start()
-            plan = make_plan(reading, found, sources, load_catalog(self.settings.rules), self.settings)
-            pool.brief(Briefing(plan, self.slots, self.settings.sync_group, trusted, self.code))
-            self.progress("Indexing the targets")
-            segments = pool.stream(Tasks.index, plan.pieces_to_index(jobs))
             is_new = not is_installed and install.migrate(writing, schema)
             if not is_installed:
-                stored = state.read_stored(writing, self.slots, self.settings.sync_group)
-            write_index(index, segments)
-
-            counts: Counter[str] = Counter()
-            total = sum(sync.rows for table in plan.tables.values() for sync in table.to_scan)
-            outputs = self._counted(pool.stream(Tasks.scan, plan.pieces_to_scan(self.slots, jobs)), counts, total)
-            writer = Writer(writing, plan, self.slots, self.settings.sync_group)
-            if not stored.is_empty:
-                if trusted and not self.dry_run:
-                    writer.retime()
-                changes = writer.merge(outputs, full=not trusted)
-            else:
+                stored = state.read_stored(writing, self.slots, group)
+            writer = Writer(writing, found, self.slots, group)
+            with writer.retiming() if trusted and not (stored.is_empty or self.dry_run) else nullcontext():
+                plan = make_plan(reading, found, sources, load_catalog(self.settings.rules), self.settings)
+                pool.brief(Briefing(plan, group, trusted and not stored.is_empty, self.code))
+                self.progress("Indexing the targets")
+                write_index(index, pool.stream(Tasks.index, plan.pieces_to_index(jobs)))
+                outputs = self._counted(pool.stream(Tasks.scan, plan.pieces_to_scan(self.slots, jobs)), counts, plan)
+            if stored.is_empty:
                 deque(outputs, maxlen=0) if self.dry_run else writer.fill(outputs, is_new=is_new)
                 changes = Changes(sum(counts[name] for name in self.settings.types), 0)
+            else:
+                changes = writer.merge(outputs, plan, full=not trusted)
 
         summary = self._summarise(found, counts, changes)
-        writer.finish(found, sources, changes, summary.edges)
+        writer.finish(plan, sources, changes, summary.edges)
         summary, run_id = self._record(writing, "updated", summary)
         for_questions.update(writing, run_id, plan, self.slots, self.settings.sync_group, filled=stored.is_empty)
         # A run of one group cannot vouch for the others' edges.
@@ -147,7 +144,8 @@ class Job:
             known = f"The groups end with: {', '.join(groups[-5:])}." if any(groups) else "The sync uses no groups."
             raise Refused(f'No row is in sync group "{self.settings.sync_group}". {known}')
 
-    def _counted(self, outputs: Iterable[Output], counts: Counter[str], total: int) -> Iterator[Output]:
+    def _counted(self, outputs: Iterable[Output], counts: Counter[str], plan: Plan) -> Iterator[Output]:
+        total = sum(sync.rows for table in plan.tables.values() for sync in table.to_scan)
         expected = max(1, total * self.slots.size // Slots().size)
         for output in outputs:
             counts.update(output.counts)

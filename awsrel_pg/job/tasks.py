@@ -1,30 +1,37 @@
 """The two passes over a piece of a table. They run the same in the main process and in a worker."""
 
-from collections.abc import Iterator
+import hashlib
+from collections import Counter
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
+from msgspec import msgpack
+
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.snapshot import Row
-from awsrel_pg.job import reader
+from awsrel_pg.job import tally
+from awsrel_pg.job.cursor import batches
 from awsrel_pg.job.output import Output, TableOutput
-from awsrel_pg.job.plan import Piece, Plan
-from awsrel_pg.job.settings import Slots
+from awsrel_pg.job.plan import Piece, Plan, TablePlan
+from awsrel_pg.job.selects import Node, Selects
+from awsrel_pg.resolve.cells import CellFinder
 from awsrel_pg.resolve.identity import Identity
 from awsrel_pg.resolve.index import Index, Segment, segment
 from awsrel_pg.resolve.resolver import Resolver
 from awsrel_pg.resolve.scanner import ScannedRow, Scanner, merge_rows
 from awsrel_pg.resolve.strings import StringFinder
 
+MAX_ROWS_TO_PICK = 200_000  # with more changed rows than this in a piece, all of it is scanned
+
 
 @dataclass(frozen=True)
 class Briefing:
     plan: Plan
-    slots: Slots
     sync_group: str | None
-    trust_digests: bool
-    salt: str
+    compare: bool  # whether what earlier runs stored can be trusted
+    code_fingerprint: str
 
 
 class Tasks:
@@ -37,33 +44,78 @@ class Tasks:
 
     def index(self, piece: Piece) -> Iterator[Segment]:
         identity, plan = Identity(self._estate, piece.table, self._plan.kinds), self._plan.tables[piece.table]
-        with reader.rows_to_index(self._connection, plan, piece.slots, identity.columns) as batches:
-            for rows in batches:
+        select = Selects(plan, piece.slots, identity.columns).to_index()
+        with batches(self._connection, plan.table, select, large=plan.table.toasted) as found:
+            for rows in found:
                 yield segment(identity.targets(rows))
 
     def scan(self, piece: Piece) -> Iterator[Output]:
-        briefing, plan = self._briefing, self._plan.tables[piece.table]
-        scanner = Scanner(self._estate, self._strings, self._resolver, piece.table, source=plan.is_source)
-        output = TableOutput(plan, scanner, briefing.slots, briefing.salt)
-        unique, stored, group = reader.has_unique_ids(plan.table), briefing.trust_digests, briefing.sync_group
-        with reader.rows_to_scan(self._connection, plan, piece.slots, output.columns, stored, group) as batches:
-            for batch in batches if unique else _whole_nodes(batches):
-                rows = scanner.scan([cells for cells in batch if cells[-1] is None])
-                gone = [cells for cells in batch if cells[-1] is not None]
-                yield output.encode(zip(rows) if unique else _nodes(rows), gone)
-        yield output.finish(Output())
+        plan = self._plan.tables[piece.table]
+        scanner = Scanner(self._estate, self._finder, self._resolver, piece.table, source=plan.is_source)
+        output = TableOutput(plan, scanner, self._index)
+        selects, salt = Selects(plan, piece.slots, output.columns), self._salt(plan, output.columns)
+        stale = (yield from self._compare(plan, selects, salt, output)) if self._briefing.compare else None
+        if stale == []:
+            return
+        with batches(self._connection, plan.table, selects.to_scan(salt, stale), large=plan.table.toasted) as found:
+            for batch in found if selects.has_unique_ids else _whole_nodes(found):
+                rows = scanner.scan(batch)
+                yield output.encode(zip(rows) if selects.has_unique_ids else _nodes(rows))
+
+    def _compare(
+        self, plan: TablePlan, selects: Selects, salt: int, output: TableOutput
+    ) -> Generator[Output, None, list[Node] | None]:
+        """Reports the rows that have gone and counts those that need no scan. Returns the rest, or None for all.
+
+        A row needs none if its cells are the same, and so is all that its references found, or failed to find.
+        """
+        stale: list[Node] = []
+        counts: Counter[str] = Counter()
+        answers, select = self._index.answers, selects.to_compare(salt, self._briefing.sync_group)
+        with batches(self._connection, plan.table, select, large=False) as found:
+            for batch in found:
+                gone, tallies = [], []
+                for cq_id, group, has_gone, stored, lookups, letters in batch:
+                    if stored is not None and stored == answers(lookups):
+                        tallies.append(letters)
+                    elif has_gone:
+                        gone.append((cq_id, group))
+                    elif len(stale) <= MAX_ROWS_TO_PICK:
+                        stale.append((cq_id, group))
+                counts += tally.count(tallies)
+                if gone:
+                    yield output.gone(gone)
+        if len(stale) > MAX_ROWS_TO_PICK or (stale and not counts):
+            return None
+        yield Output(counts=counts)
+        return stale
+
+    def _salt(self, plan: TablePlan, columns: tuple[str, ...]) -> int:
+        """Goes into each row's digest, so that a change to anything else that its edges depend on changes that too."""
+        own = repr((self._shared_salt, self._estate.layouts[plan.table.name].parents, plan.is_source, columns))
+        return int.from_bytes(hashlib.sha256(own.encode()).digest()[:7])
 
     @cached_property
-    def _strings(self) -> StringFinder:
-        return StringFinder(self._estate.catalog, self._estate.types)
+    def _shared_salt(self) -> tuple[str, bytes]:
+        estate = self._estate
+        learned = estate.catalog, estate.keys, estate.groups, estate.types, estate.skip_columns
+        return self._briefing.code_fingerprint, hashlib.sha256(msgpack.encode(learned, order="deterministic")).digest()
+
+    @cached_property
+    def _finder(self) -> CellFinder:
+        return CellFinder(StringFinder(self._estate.catalog, self._estate.types))
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self._index_descriptor)
 
     @cached_property
     def _resolver(self) -> Resolver:
-        return Resolver(self._estate, Index(self._index_descriptor))
+        return Resolver(self._estate, self._index)
 
 
 def _node(cells: Row) -> Row:
-    return cells[0] or cells[-1], cells[2]
+    return cells[0], cells[2]
 
 
 def _nodes(rows: list[ScannedRow]) -> Iterator[list[ScannedRow]]:

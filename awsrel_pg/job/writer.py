@@ -2,14 +2,16 @@
 
 import tempfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import IO, NamedTuple
 
-from psycopg import sql
+from psycopg import Cursor, sql
 
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.install import EDGE_TABLE
 from awsrel_pg.db.queries import query
+from awsrel_pg.db.snapshot import Row
 from awsrel_pg.job import binary
 from awsrel_pg.job.output import EDGE_COLUMNS, GAP_COLUMNS, RESOURCE_COLUMNS, Output
 from awsrel_pg.job.plan import Plan
@@ -27,19 +29,26 @@ class Changes(NamedTuple):
 
 
 class Writer:
-    def __init__(self, connection: Connection, plan: Plan, slots: Slots, sync_group: str | None) -> None:
-        self._connection, self._plan, self._slots, self._sync_group = connection, plan, slots, sync_group
-        self._scanned = {name: table.to_scan for name, table in plan.tables.items() if table.to_scan}
+    def __init__(self, connection: Connection, found: Survey, slots: Slots, sync_group: str | None) -> None:
+        self._connection, self._found, self._slots, self._sync_group = connection, found, slots, sync_group
         connection.execute(query("run/writer_settings"))
 
-    def retime(self) -> None:
-        """Gives all edges their table's latest sync time. Rows with another time have it in their digest."""
+    @contextmanager
+    def retiming(self) -> Iterator[None]:
+        """Has the server give all edges their table's latest sync time, while the block does other work."""
         latest = [
             (name, group, source, time)
-            for name, syncs in self._scanned.items()
+            for name, syncs in self._found.syncs.items()
             for (group, source), time in latest_times(syncs).items()
+            if self._sync_group in (None, group)
         ]
-        self._execute("retime", **_columns(["tables", "groups", "sources", "times"], latest))
+        with self._connection.pipeline():
+            self._execute("retime", **_columns(["tables", "groups", "sources", "times"], latest))
+            try:
+                yield
+            except BaseException:
+                self._connection.cancel_safe()
+                raise
 
     def fill(self, outputs: Iterable[Output], *, is_new: bool) -> None:
         """Writes straight to tables that hold none of the run's rows. `is_new` if this transaction created them."""
@@ -47,28 +56,31 @@ class Writer:
         # Nobody else can see a new table, so its indexes can wait until it is full.
         if indexes:
             self._connection.execute("; ".join(drop for drop, _ in indexes))
-        self._copy(outputs, EDGE_TABLE, "awsrel_resources", freeze=is_new)
+        self._execute("remove_gaps")
+        self._copy(outputs, EDGE_TABLE, "awsrel_resources", "awsrel_row_gaps", freeze=is_new)
         if indexes:
             self._connection.execute("; ".join(create for _, create in indexes))
 
-    def merge(self, outputs: Iterable[Output], *, full: bool) -> Changes:
-        """Unless `full`, the output holds only the rows that changed."""
+    def merge(self, outputs: Iterable[Output], plan: Plan, *, full: bool) -> Changes:
+        """Unless `full`, the output holds only the rows that may have changed."""
         self._execute("stage")
-        self._copy(outputs, "awsrel_staged_edges", "awsrel_staged_resources", freeze=False)
-        self._execute("stage_gone", full=full, tables=list(self._scanned))
-        removed = self._execute("remove_all_stale" if full else "remove_stale")
-        self._execute("update_edges")
-        added = self._execute("add_edges")
+        self._copy(outputs, "awsrel_staged_edges", "awsrel_staged_resources", "awsrel_staged_gaps", freeze=False)
+        self._execute("stage_gone", full=full, tables=[name for name, table in plan.tables.items() if table.to_scan])
+        results = self._execute("merge_edges", stored=self._query("stored_in_scope" if full else "stored_of_staged"))
+        *_, removed, _, added = (result.rowcount for result in results.results())
         self._execute("merge_resources")
+        self._execute("merge_gaps")
         return Changes(added, removed)
 
-    def finish(self, found: Survey, sources: Collection[str], changes: Changes, edges: int) -> None:
+    def finish(self, plan: Plan, sources: Collection[str], changes: Changes, edges: int) -> None:
         """Records what was read. Shards take turns from here until they commit."""
         if sum(changes) > edges * ANALYZE_SHARE:
             self._execute("analyze")
-        rows = {name: sum(sync.rows for sync in table.counting) for name, table in self._plan.tables.items()}
-        tables = [(name, rows.get(name, 0), table.readable, name in sources) for name, table in found.tables.items()]
-        groups = [(*key, time) for key, time in self._plan.group_times.items()]
+        rows = {name: sum(sync.rows for sync in table.counting) for name, table in plan.tables.items()}
+        tables = [
+            (name, rows.get(name, 0), table.readable, name in sources) for name, table in self._found.tables.items()
+        ]
+        groups = [(*key, time) for key, time in plan.group_times.items()]
         self._execute(
             "record_survey",
             **_columns(["tables", "rows", "readable", "scanned"], tables),
@@ -78,7 +90,7 @@ class Writer:
     def record_slots(self, run_id: int, fingerprints: tuple[str, str], edits_repaired: int | None) -> None:
         self._execute("record_slots", run=run_id, rows=fingerprints[0], inputs=fingerprints[1], edits=edits_repaired)
 
-    def _copy(self, outputs: Iterable[Output], edges: str, resources: str, *, freeze: bool) -> None:
+    def _copy(self, outputs: Iterable[Output], edges: str, resources: str, gaps: str, *, freeze: bool) -> None:
         """One connection copies to one table at a time, so the edges stream and the rest waits on disk."""
         with tempfile.TemporaryFile() as later_resources, tempfile.TemporaryFile() as later_gaps:
 
@@ -90,8 +102,7 @@ class Writer:
 
             self._copy_to(edges, EDGE_COLUMNS, edge_data(), freeze=freeze)
             self._copy_to(resources, RESOURCE_COLUMNS, _chunks(later_resources), freeze=freeze)
-            self._execute("remove_gaps")
-            self._copy_to("awsrel_gaps", GAP_COLUMNS, _chunks(later_gaps), freeze=False)
+            self._copy_to(gaps, GAP_COLUMNS, _chunks(later_gaps), freeze=False)
 
     def _copy_to(self, table: str, columns: Sequence[str], data: Iterable[bytes], *, freeze: bool) -> None:
         statement = sql.SQL("copy {} ({}) from stdin (format binary, freeze {})").format(
@@ -103,11 +114,12 @@ class Writer:
                 copy.write(chunk)
             copy.write(binary.END)
 
-    def _execute(self, name: str, **values: object) -> int:
+    def _execute(self, name: str, **values: object) -> Cursor[Row]:
+        return self._connection.execute(self._query(name, **values))
+
+    def _query(self, name: str, **values: object) -> sql.Composed:
         """Values go in as literals, which lets a file hold several statements and the planner see the scope."""
-        return self._connection.execute(
-            query(f"run/{name}").format(**scope(self._slots, self._sync_group), **values)
-        ).rowcount
+        return query(f"run/{name}").format(**scope(self._slots, self._sync_group), **values)
 
 
 def _columns(names: Sequence[str], rows: Sequence[Sequence[object]]) -> dict[str, list[object]]:

@@ -59,11 +59,3 @@ class Estate(Struct, frozen=True):
 
 def own_arn(cell: str | None) -> str:
     return cell if cell and cell.startswith("arn:") and cell.count(":") > 4 and len(cell) <= MAX_NAME_LENGTH else ""
-
-
-def home(arn: str, account: str, region: str) -> tuple[str, str]:
-    """Where a resource lives. For a shared one, that is not the account or region that listed it."""
-    if not arn:
-        return account, region
-    _, _, _, arn_region, arn_account, _ = arn.split(":", 5)
-    return arn_account if arn_account.isdigit() else account, arn_region if "-" in arn_region else region

@@ -1,23 +1,21 @@
 """CloudQuery's `_cq_id`: a version-5 UUID of the SHA-256 of a row's key."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from hashlib import sha1, sha256
-from uuid import UUID
+from operator import itemgetter
+from struct import iter_unpack
 
 _NAMESPACE = bytes(16)
-_KEPT_BITS = ~(0xF << 76 | 0x3 << 62)
-_VERSION_BITS = 0x5 << 76 | 0x2 << 62
+_WITH_VERSION = bytes(byte & 0x0F | 0x50 for byte in range(256))
+_WITH_VARIANT = bytes(byte & 0x3F | 0x80 for byte in range(256))
+_digest = type(sha256()).digest
 
 
 def cq_id(key: Mapping[str, str | None]) -> str:
     """The id of a row with this key, whose values are spelled as CloudQuery prints them."""
-    text = "".join(name + ("(null)" if value is None else value) for name, value in sorted(key.items()))
-    return str(UUID(bytes=_hashed(text)))
-
-
-def edge_id(source_table: str, source_cq_id: str, source_column: str, target_key: str) -> bytes:
-    """`cq_id` of an edge's six key columns, already in name order because it runs for every edge."""
-    return _hashed(f"source_column{source_column}source_cq_id{source_cq_id}source_table{source_table}{target_key}")
+    text = "".join([name + ("(null)" if value is None else value) for name, value in sorted(key.items())])
+    digits = hashed([text])[0].hex()
+    return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
 
 
 def target_key(table: str, target_cq_id: str, identifier: str) -> str:
@@ -25,6 +23,16 @@ def target_key(table: str, target_cq_id: str, identifier: str) -> str:
     return f"target_cq_id{target_cq_id}target_identifier{identifier}target_table{table}"
 
 
-def _hashed(text: str) -> bytes:
-    digest = sha1(_NAMESPACE + sha256(text.encode()).digest(), usedforsecurity=False).digest()
-    return (int.from_bytes(digest[:16]) & _KEPT_BITS | _VERSION_BITS).to_bytes(16)
+def edge_keys(table: str, source_cq_id: str, edges: Iterable[tuple[str, str]]) -> list[str]:
+    """What `cq_id` would hash for a row's edges, each given as its source_column and `target_key`."""
+    source = f"source_cq_id{source_cq_id}source_table{table}"
+    return [f"source_column{column}{source}{target}" for column, target in edges]
+
+
+def hashed(keys: Iterable[str]) -> list[bytes]:
+    """The ids of many keys at once, with no Python step for each."""
+    names = map(_NAMESPACE.__add__, map(_digest, map(sha256, map(str.encode, keys))))
+    digests = bytearray().join(map(_digest, map(sha1, names)))
+    digests[6::20] = digests[6::20].translate(_WITH_VERSION)
+    digests[8::20] = digests[8::20].translate(_WITH_VARIANT)
+    return list(map(itemgetter(0), iter_unpack("16s4x", digests)))

@@ -4,8 +4,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from awsrel_pg.resolve.ids import target_key
-
 ARN = "arn_reference"
 ID = "id_reference"
 NAME = "name_reference"
@@ -49,9 +47,9 @@ class Link(Struct, gc=False, eq=False):
     identifier: str = ""
     resource: str = ""  # the same for all rows of one resource
     gap: Gap | None = None
-    key: str = ""
-    encoded: bytes = b""  # kept by the writer, since many edges share a link
+    key: str = ""  # its half of an edge's key
+    lookups: bytes = b""  # the index's keys that it depends on, found or not
+    encoded: tuple[str, bytes] | None = None  # kept by the writer, since many edges share a link
 
-    def __post_init__(self) -> None:
-        if self.table:
-            self.key = target_key(self.table, self.cq_id, self.identifier)
+
+Edges = dict[tuple[str, str], Link]  # a row's, by source_column and the link's key

@@ -6,11 +6,13 @@ from functools import lru_cache
 
 from awsrel_pg.resolve import ids
 from awsrel_pg.resolve.arns import Reading, Spellings
-from awsrel_pg.resolve.choice import Choice, Chooser, Place, resource_of
-from awsrel_pg.resolve.estate import Estate, home
+from awsrel_pg.resolve.choice import Choice, Chooser, resource_of
+from awsrel_pg.resolve.estate import Estate
 from awsrel_pg.resolve.identity import row_key
-from awsrel_pg.resolve.index import Index, Target
+from awsrel_pg.resolve.index import Index
+from awsrel_pg.resolve.origin import Origin, Place, home, place_of
 from awsrel_pg.resolve.references import (
+    ACCOUNT,
     ARN,
     CONTAINERS,
     ID,
@@ -18,6 +20,7 @@ from awsrel_pg.resolve.references import (
     NAME,
     PARENT,
     REGION,
+    Edges,
     Gap,
     Link,
     Reference,
@@ -34,7 +37,8 @@ _shape = lru_cache(maxsize=None)(Shape)
 class Resolver:
     def __init__(self, estate: Estate, index: Index) -> None:
         self._estate, self._catalog = estate, estate.catalog
-        self._choose = Chooser(estate, index).choose
+        self._chooser = Chooser(estate, index)
+        self._choose = self._chooser.choose
         self._spellings = Spellings(estate.catalog)
         self._tables_by_kind = estate.catalog.tables_by_kind()
         self._tables_by_prefix: dict[str, tuple[str, ...]] = {}
@@ -42,33 +46,56 @@ class Resolver:
             for prefix in each(facts.id_prefix):
                 self._tables_by_prefix[prefix] = (*self._tables_by_prefix.get(prefix, ()), name)
         self.resolve = lru_cache(maxsize=_REMEMBERED)(self._resolve)
-        self.container = lru_cache(maxsize=_REMEMBERED)(self._container)
-        self.parent = lru_cache(maxsize=_REMEMBERED // 10)(self._parent)
+        self.containers = lru_cache(maxsize=_REMEMBERED // 2)(self._containers)
+        self._container = lru_cache(maxsize=_REMEMBERED // 2)(self._container_of)
+        self.parent = lru_cache(maxsize=_REMEMBERED // 4)(self._parent)
 
-    def _resolve(self, reference: Reference, place: Place) -> Link | None:
-        """None if the reference names no one resource, so that there is nothing to report either."""
+    def _resolve(self, reference: Reference, place: Place) -> Link:
+        """A reference that names no one resource gives neither an edge nor a gap."""
+        if reference.type == ARN:
+            return self._finished(self._by_arn(reference, place))
         if reference.type == ID:
-            return self._by_id(reference.value, place)
-        return self._by_arn(reference, place) if reference.type == ARN else self._by_name(reference, place)
+            return self._finished(self._by_id(reference.value, place))
+        return self._finished(self._by_name(reference, place))
 
-    def _container(self, link_type: str, place: Place) -> Link:
+    def _containers(self, origin: Origin, table: str) -> tuple[Edges, bytes]:
+        """The edges to a row's account and region, and their lookups. `table` is the row's if it is one of theirs."""
+        place = origin.place
+        wanted = [(ACCOUNT, origin.account_column, place.account), (REGION, origin.region_column, place.region)]
+        links = [
+            (column, self._container(link_type, place))
+            for link_type, column, name in wanted
+            if name and place.account and link_type in self._estate.types and CONTAINERS[link_type][1] != table
+        ]
+        return {(column, link.key): link for column, link in links}, b"".join([link.lookups for _, link in links])
+
+    def _container_of(self, link_type: str, place: Place) -> Link:
         kind, table = CONTAINERS[link_type]
         name, key = place.account, {"account_id": place.account}
         if link_type == REGION:
             name, key = place.region, key | {"region": place.region}
         if choice := self._choose(self._estate.name_key(kind, name, place.account, ""), place):
-            return Link(link_type, table, choice.target.cq_id, name)
-        return Link(link_type, table, ids.cq_id(key), name, gap=Gap("no_row", (table,)))
+            return self._finished(Link(link_type, table, choice.target.cq_id, name))
+        return self._finished(Link(link_type, table, ids.cq_id(key), name, gap=Gap("no_row", (table,))))
 
-    def _parent(self, child: str, cq_id: str, place: Place) -> tuple[Link, Target | None]:
-        tables = self._estate.layouts[child].parents
+    def _parent(self, tables: tuple[str, ...], is_listed: bool, cq_id: str, place: Place) -> tuple[Link, Place]:
+        """The link to a parent in one of the tables, and where the child lives if it has no ARN to say."""
         for table in tables:
             if choice := self._choose(row_key(table, cq_id), place):
-                return Link(PARENT, table, cq_id, choice.target.identifier or choice.target.arn), choice.target
+                row = choice.target
+                # A setting lives where its resource does, and its row often says less: a bucket's has no region.
+                lives = home(row.arn, row.account or place.account, row.region or place.region)
+                place = place_of(place.group, place.source, place.account, place.region, *lives, place.partition)
+                return self._finished(Link(PARENT, table, cq_id, row.identifier or row.arn)), place
         gap = Gap("no_row", tables[:1], place.account, place.region)
-        if tables == (self._catalog.tables[child].parent,):
-            return Link(PARENT, tables[0], cq_id, cq_id, gap=gap), None
-        return Link(PARENT, gap=gap), None
+        link = Link(PARENT, tables[0], cq_id, cq_id, gap=gap) if is_listed else Link(PARENT, gap=gap)
+        return self._finished(link), place
+
+    def _finished(self, link: Link) -> Link:
+        link.lookups, self._chooser.lookups = self._chooser.lookups, b""
+        if link.table:
+            link.key = ids.target_key(link.table, link.cq_id, link.identifier)
+        return link
 
     def _by_id(self, bare_id: str, place: Place) -> Link:
         if choice := self._choose(bare_id, place):
@@ -78,24 +105,27 @@ class Resolver:
         if facts.arn:
             shape, local = _shape(facts.arn), {"account": place.home_account, "region": place.home_region}
             if len(others := shape.placeholders - local.keys()) == 1:
-                arn = shape.build(place.partition, local | dict.fromkeys(others, bare_id))
+                arn = shape.build(
+                    place.partition or self._estate.partition_of(place.home_region),
+                    local | dict.fromkeys(others, bare_id),
+                )
         columns = {facts.own_arn: arn or "", facts.id_column: bare_id}
         return self._without_row(
             ID, tables, columns, place.account or place.home_account, place.region or place.home_region
         )
 
-    def _by_name(self, reference: Reference, place: Place) -> Link | None:
+    def _by_name(self, reference: Reference, place: Place) -> Link:
         account, region = reference.account or place.home_account, reference.region or place.home_region
         if choice := self._choose(self._estate.name_key(reference.kind, reference.value, account, region), place):
             return _link(NAME, choice, place)
         if reference.guess:
-            return None
+            return Link(NAME)
         scope = self._catalog.kinds.get(reference.kind, Kind()).scope
         account = account if scope in ("region", "account") and account.isdigit() else ""
         region = region if scope == "region" and (region == place.home_region or _is_region(region)) else ""
         return Link(NAME, gap=Gap("no_row", self._tables_by_kind.get(reference.kind, ()), account, region))
 
-    def _by_arn(self, reference: Reference, place: Place) -> Link | None:
+    def _by_arn(self, reference: Reference, place: Place) -> Link:
         arn, readings = reference.value, None
         if reference.longer:
             if choice := self._choose(reference.longer, place):
@@ -103,11 +133,11 @@ class Resolver:
             if spaced := [one for one in self._spellings.readings(reference.longer) if one.spelling.shape.takes_spaces]:
                 arn, readings = reference.longer, spaced
         if len(arn) > MAX_NAME_LENGTH:
-            return None
+            return Link(ARN)
         if choice := self._choose(arn, place):
             return _link(ARN, choice, place)
         if self._spellings.is_no_resource(arn):
-            return None
+            return Link(ARN)
         readings = readings or list(self._spellings.readings(arn))
         _, partition, service, region, account, resource = arn.split(":", 5)
         for reading in readings:
@@ -116,7 +146,7 @@ class Resolver:
         if readings:
             return self._missing(readings, partition, account, region, place)
         if any(mark in arn for mark in "*?{"):
-            return None
+            return Link(ARN)
         resource_type = _RESOURCE_TYPE.match(resource)
         return Link(ARN, gap=Gap("unknown_shape", shape=f"{service}:{resource_type[1] if resource_type else ''}"))
 

@@ -2,25 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import lru_cache
-from operator import itemgetter
+from itertools import compress
 
 from msgspec import Struct
 
 from awsrel_pg import globs
 from awsrel_pg.resolve.cells import CellFinder, Findings, Position
-from awsrel_pg.resolve.choice import Place
-from awsrel_pg.resolve.estate import Cells, Estate, home
-from awsrel_pg.resolve.identity import Identity, Origin
+from awsrel_pg.resolve.estate import Cells, Estate
+from awsrel_pg.resolve.identity import Identity
 from awsrel_pg.resolve.names import NameRule, rules_for
-from awsrel_pg.resolve.references import ACCOUNT, ARN, CONTAINERS, ID, NAME, PARENT, REGION, Gap, Link, Reference
+from awsrel_pg.resolve.origin import Origin
+from awsrel_pg.resolve.references import ARN, CONTAINERS, ID, NAME, PARENT, Edges, Gap, Link, Reference
 from awsrel_pg.resolve.resolver import Resolver
-from awsrel_pg.resolve.strings import StringFinder
-from awsrel_pg.rules.documents import MAX_CELL_CHARACTERS, TooLarge
+from awsrel_pg.rules.documents import TooLarge
 from awsrel_pg.rules.facts import each
 from awsrel_pg.rules.paths import Row
-
-Edges = dict[tuple[str, str], Link]  # by source_column and the link's key
 
 _TOO_LARGE = Reference("", "")
 _PASSED_OVER = Link("", gap=Gap("too_large"))
@@ -31,17 +27,19 @@ class ScannedRow(Struct, gc=False):
     cells: Cells
     arn: str
     origin: Origin
-    parent: Link | None
+    parent_table: str
     edges: Edges
-    gaps: list[tuple[str, Link]]  # each with its source_column
+    gaps: list[tuple[str, Link]]  # each with its source_column; those of the account and region are left out
+    lookups: bytes
 
 
 class Scanner:
     """Scans one table's rows, whose cells are `columns`. One that is no source gives rows without edges."""
 
-    def __init__(self, estate: Estate, strings: StringFinder, resolver: Resolver, table: str, *, source: bool) -> None:
-        self.identity = Identity(estate, table)
-        self._strings, self._cells, self._resolver = strings, CellFinder(strings), resolver
+    def __init__(self, estate: Estate, finder: CellFinder, resolver: Resolver, table: str, *, source: bool) -> None:
+        hosts = [kind for kind, facts in estate.catalog.kinds.items() if facts.scope == "dns"]
+        self.identity = Identity(estate, table, hosts)
+        self._finder, self._resolver, self._is_source = finder, resolver, source
         self._types = estate.types if source else ()
         layout, facts = estate.layouts[table], estate.catalog.tables[table]
         skipped = globs.matcher(estate.skip_columns)
@@ -69,7 +67,8 @@ class Scanner:
         self._own_arn = self.columns.index(facts.own_arn) if facts.own_arn in self.columns else None
         self._scanned = [(self.columns.index(position.path), position) for position in scanned]
         self._rules = [(self.columns.index(column), read[column], group) for column, group in rules.items()]
-        self._surroundings = lru_cache(maxsize=20_000)(self._surroundings_of)
+        self._parents = layout.parents, layout.parents == (facts.parent,)
+        self._own_container = table if any(table == name for _, name in CONTAINERS.values()) else ""
 
     def scan(self, rows: Sequence[Cells]) -> list[ScannedRow]:
         return list(map(self._resolve, rows, self._findings(rows))) if rows else []
@@ -80,10 +79,10 @@ class Scanner:
         found: list[Findings] = [[] for _ in rows]
         own_arns = columns[self._own_arn] if self._own_arn else None
         for index, position in self._scanned:
-            distinct: set[str] = set(filter(None, columns[index]))
-            together = "\n".join(distinct)
-            if (len(together) > MAX_CELL_CHARACTERS or self._strings.may_hold(together)) and columns[index] != own_arns:
-                by_cell = {cell: _within_limits(position.path, self._cells.find, cell, position) for cell in distinct}
+            if columns[index] == own_arns:
+                continue
+            distinct = self._finder.worth_reading(columns[index])
+            if by_cell := {cell: _within_limits(position.path, self._finder.find, cell, position) for cell in distinct}:
                 _spread(found, list(map(by_cell.get, columns[index])))
         for index, names, rules in self._rules:
             together = "\n".join(set(filter(None, columns[index])))
@@ -101,62 +100,49 @@ class Scanner:
         return [finding for rule in rules if rule.needle in cell for finding in rule.find(row, self._root)]
 
     def _resolve(self, cells: Cells, findings: Findings) -> ScannedRow:
-        cq_id, parent_id = cells[0] or "", cells[1]
+        cq_id, resolver = cells[0] or "", self._resolver
         arn, origin = self.identity.locate(cells)
-        place, containers, container_gaps = self._surroundings(origin)
-        edges, gaps, parent = containers.copy(), container_gaps.copy(), None
-        table = self.identity.table
-        if parent_id:
-            parent, row = self._resolver.parent(table, parent_id, place)
-            if row and findings and not arn:
-                # A setting lives where its resource does, and its row often says less: a bucket's has no region.
-                account, region = home(row.arn, row.account or place.account, row.region or place.region)
-                if account != place.home_account or region != place.home_region:
-                    place = place._replace(home_account=account, home_region=region)
+        place, parent_table, gaps = origin.place, "", []
+        edges, lookups = resolver.containers(origin, self._own_container) if self._is_source else ({}, b"")
+        edges = edges.copy()
+        if cells[1]:
+            parent, parents_place = resolver.parent(*self._parents, cells[1], place)
+            place, parent_table = place if arn else parents_place, parent.table
+            lookups += parent.lookups
             if PARENT in self._types:
                 if parent.table:
                     edges["_cq_parent_id", parent.key] = parent
                 if parent.gap:
                     gaps.append(("_cq_parent_id", parent))
-        resolve = self._resolver.resolve
-        for path, reference in findings:
-            link = _PASSED_OVER if reference is _TOO_LARGE else resolve(reference, place)
-            if link is None or (link.resource == arn != "") or (link.cq_id == cq_id and link.table == table):
-                continue
-            if link.table:
-                if (path, link.key) in edges:
+        if findings:
+            resolve, table, looked_up = resolver.resolve, self.identity.table, [lookups]
+            for path, reference in findings:
+                if reference is _TOO_LARGE:
+                    gaps += [] if (path, _PASSED_OVER) in gaps else [(path, _PASSED_OVER)]
                     continue
-                edges[path, link.key] = link
-            if link.gap and (link.gap.reason != "too_large" or (path, link) not in gaps):
-                gaps.append((path, link))
-        return ScannedRow(cq_id, cells, arn, origin, parent, edges, gaps)
-
-    def _surroundings_of(self, origin: Origin) -> tuple[Place, Edges, list[tuple[str, Link]]]:
-        place = Place(
-            origin.group, origin.source or "", origin.account, origin.region,
-            origin.home_account, origin.home_region, origin.partition,
-        )  # fmt: skip
-        links = [
-            (column, self._resolver.container(link_type, place))
-            for link_type, column, value in (
-                (ACCOUNT, origin.account_column, origin.account),
-                (REGION, origin.region_column, origin.account and origin.region),
-            )
-            if value and link_type in self._types and CONTAINERS[link_type][1] != self.identity.table
-        ]
-        return place, {(column, link.key): link for column, link in links}, [entry for entry in links if entry[1].gap]
+                link = resolve(reference, place)
+                looked_up.append(link.lookups)
+                if link.table:
+                    is_own = link.resource == arn != "" or (link.cq_id == cq_id and link.table == table)
+                    if is_own or (path, link.key) in edges:
+                        continue
+                    edges[path, link.key] = link
+                if link.gap:
+                    gaps.append((path, link))
+            lookups = b"".join(dict.fromkeys(looked_up))
+        return ScannedRow(cq_id, cells, arn, origin, parent_table, edges, gaps, lookups)
 
 
 def merge_rows(rows: list[ScannedRow]) -> list[ScannedRow]:
-    """Orders the rows that share one id, newest first, and leaves each edge with the first row that has it."""
-    rows.sort(key=lambda row: (row.origin.source or "", [cell or "" for cell in row.cells]))
+    """Leaves each edge of the rows that share one id with the newest row that has it. That row comes last."""
+    rows.sort(key=lambda row: (row.origin.source or "", [str(cell) for cell in row.cells]))
     rows.sort(key=lambda row: row.origin.time or "", reverse=True)
     seen: set[tuple[str, str]] = set()
     for row in rows:
         row.gaps = [(path, link) for path, link in row.gaps if (path, link.key) not in seen]
         row.edges = {key: link for key, link in row.edges.items() if key not in seen}
         seen.update(row.edges)
-    return rows
+    return rows[::-1]
 
 
 def _within_limits(column: str, find: Callable[..., Findings], *arguments: object) -> Findings:
@@ -167,5 +153,5 @@ def _within_limits(column: str, find: Callable[..., Findings], *arguments: objec
 
 
 def _spread(found: list[Findings], additions: list[Findings | None]) -> None:
-    for findings, addition in filter(itemgetter(1), zip(found, additions, strict=True)):
-        findings += addition or ()
+    for findings, addition in zip(compress(found, additions), filter(None, additions), strict=True):
+        findings += addition

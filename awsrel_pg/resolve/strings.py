@@ -15,7 +15,13 @@ _ARN = re.compile(
     r"""(?:[^\s"'`,;<>()\[\]|\\&a]++|a(?!rn:aws))++"""
 )
 # Each search starts at a literal, which is quick, and then looks back for the start of the word.
-_ID_BODY = re.compile(r"-[0-9a-f]{8}(?:[0-9a-f]{9})?(?![A-Za-z0-9_-])")
+# vol-ffffffff is what AWS writes where there is no volume.
+_ID_BODY = re.compile(r"-(?!f{8}\b)[0-9a-f]{8}(?:[0-9a-f]{9})?(?![A-Za-z0-9_-])")
+_WHOLE = re.compile(
+    r"(?P<arn>arn:aws[a-z-]{0,16}:[a-z0-9-]{1,64}:[a-z0-9-]{0,32}:\d{0,12}:[\w:/+=@*.-]++(?<!\.))"
+    rf"|(?P<prefix>[a-z]{{1,40}}+){_ID_BODY.pattern}",
+    re.ASCII,
+).fullmatch
 _WORD = string.ascii_letters + string.digits + "_-"
 _HOST = string.ascii_letters + string.digits + "_.-"
 _URL_PATH = r"""(?::\d{1,5})?(?P<path>/[^\s"'`,;<>()\[\]|\\?#]{0,1024})?"""
@@ -24,9 +30,15 @@ _URL_PATH = r"""(?::\d{1,5})?(?P<path>/[^\s"'`,;<>()\[\]|\\?#]{0,1024})?"""
 class StringFinder:
     def __init__(self, catalog: Catalog, types: Collection[str]) -> None:
         self._arns, self._ids, self._names = ARN in types, ID in types, NAME in types
-        self._prefixes = {prefix for table in catalog.tables.values() for prefix in each(table.id_prefix)}
+        self._shortest_ids = {
+            prefix: len(prefix) + (18 if table.long_ids else 9)
+            for table in sorted(catalog.tables.values(), key=lambda table: not table.long_ids)
+            for prefix in each(table.id_prefix)
+        }
         aws = [domain for partition in catalog.partitions.values() for domain in partition.domains]
-        self._domain = re.compile(rf"\.(?i:{_any_of([*aws, *catalog.domains])})(?![\w-]|\.\w)(?={_URL_PATH})")
+        domains = [*aws, *catalog.domains]
+        initials = re.escape("".join({letter for domain in domains for letter in (domain[0], domain[0].upper())}))
+        self._domain = re.compile(rf"\.(?=[{initials}])(?i:{_any_of(domains)})(?![\w-]|\.\w)(?={_URL_PATH})")
         self._urls = [_UrlRule(url, _any_of(aws)) for url in catalog.urls]
         schemes = [scheme for url in catalog.urls for scheme in each(url.schemes)]
         after_scheme = "|".join(f"(?<=(?i:{re.escape(scheme)})://)" for scheme in sorted(set(schemes))) or "(?!)"
@@ -40,26 +52,35 @@ class StringFinder:
             or _ID_BODY.search(text)
             or self._domain.search(text)
             or self._uri.search(text)
-            or "\\u" in text
-            or ":\\" in text
-            or "%7" in text
+            or ("\\" in text and ("\\u" in text or ":\\" in text))
+            or ("%" in text and "%7" in text)
         )
+
+    def whole(self, text: str) -> list[Reference] | None:
+        """What `find` gives for a string that is one plain ARN or id, as most references are. None for any other."""
+        found = _WHOLE(text)
+        if found is None or text.find("arn:aws", 1) > 0:
+            return None
+        if found.lastgroup == "arn":
+            return [Reference(ARN, text)] if self._arns else []
+        return self._id(found["prefix"], text) if self._ids else []
 
     def find(self, text: str) -> list[Reference]:
         found: list[Reference] = []
         if "arn:aws" in text:
             if self._arns:
                 found += [_arn_reference(text, match) for match in _ARN.finditer(text)]
-            if len(found) == 1 and len(found[0].value) == len(text):
-                return found
             text = _ARN.sub(" ", text)  # what is inside an ARN is no reference of its own
         if self._ids:
             for body in _ID_BODY.finditer(text):
-                if (prefix := _word_before(text, body.start(), _WORD, 64).lstrip("-")) in self._prefixes:
-                    found.append(Reference(ID, prefix + body[0]))
+                prefix = _word_before(text, body.start(), _WORD, 64).lstrip("-")
+                found += self._id(prefix, prefix + body[0])
         if self._names and ("." in text or "://" in text):
             found += self._find_urls(text)
         return found
+
+    def _id(self, prefix: str, word: str) -> list[Reference]:
+        return [Reference(ID, word)] if len(word) >= self._shortest_ids.get(prefix, MAX_NAME_LENGTH) else []
 
     def _find_urls(self, text: str) -> Iterator[Reference]:
         for domain in self._domain.finditer(text):

@@ -1,7 +1,3 @@
--- After the number of shards changes, two of them can overlap one old range. Either may delete it.
-delete from awsrel_gaps
-where id in (
-    select id from awsrel_gaps
-    where first_slot <= {last} and last_slot >= {first} and ({group}::text is null or sync_group = {group})
-    for update skip locked
-)
+-- Clears the gaps in the run's scope, before all its rows report theirs.
+delete from awsrel_row_gaps
+where source_cq_id between {first_id} and {last_id} and ({group}::text is null or sync_group = {group})

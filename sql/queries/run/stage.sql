@@ -5,4 +5,6 @@ select _cq_id, _cq_sync_group_id, _cq_sync_time, _cq_source_name, source_table, 
 from aws_resource_relationships
 with no data;
 
-create temporary table awsrel_staged_resources on commit drop as table awsrel_resources with no data
+create temporary table awsrel_staged_resources on commit drop as table awsrel_resources with no data;
+
+create temporary table awsrel_staged_gaps on commit drop as table awsrel_row_gaps with no data

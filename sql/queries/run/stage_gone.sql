@@ -11,4 +11,5 @@ where cq_id between {first_id} and {last_id}
     );
 
 set local default_statistics_target = 10;
-analyze awsrel_staged_edges (_cq_id, _cq_sync_group_id), awsrel_staged_resources (cq_id, table_name, sync_group, digest)
+analyze awsrel_staged_edges (_cq_id, _cq_sync_group_id),
+    awsrel_staged_resources (cq_id, table_name, sync_group, digest)

@@ -26,7 +26,11 @@ create table awsrel_resources (
     parent_table text,
     parent_cq_id uuid,
     pinned boolean not null,  -- it is not from its table's latest sync, so its edges keep their own sync time
-    digest bigint not null,  -- of this row and its edges; a run leaves alone those whose digest it reproduces
+    -- A run scans the row again only if its digest differs, or the answers to its lookups do.
+    digest bigint not null,
+    lookups bytea not null,
+    answers bigint,
+    tally text not null,  -- what it adds to a run's summary
     constraint awsrel_resources_pkey primary key (cq_id, table_name, sync_group)
 );
 
@@ -54,23 +58,36 @@ create table awsrel_groups (
     primary key (sync_group, source_name, account_id)
 );
 
--- The references that joined nothing, counted by where they stood and what they led to.
-create table awsrel_gaps (
+-- Each reference that joined nothing, but for those to accounts and regions.
+create table awsrel_row_gaps (
     id bigint generated always as identity primary key,
-    first_slot smallint not null,
-    last_slot smallint not null,
     sync_group text not null,
     source_table text not null,
+    source_cq_id uuid not null,
     source_column text not null,
     reason text not null,
     target_tables text[] not null,
     target_account_id text,
     target_region text,
     arn_shape text,
-    has_edge boolean not null,
-    reference_count bigint not null,
-    example_cq_id uuid not null
+    has_edge boolean not null
 );
+
+-- The references that joined nothing. One line can stand for several.
+create view awsrel_gaps as
+select sync_group, source_table, source_column, reason, target_tables, target_account_id, target_region, arn_shape,
+       has_edge, 1::bigint as reference_count, source_cq_id as example_cq_id
+from awsrel_row_gaps
+union all
+select _cq_sync_group_id, source_table, source_column, 'no_row', array[target_table], null, null, null,
+       true, count(*), min(source_cq_id::text)::uuid
+from aws_resource_relationships e
+where relationship_type in ('account_reference', 'region_reference')
+    and not exists (
+        select from awsrel_resources r
+        where (r.cq_id, r.table_name, r.sync_group) = (e.target_cq_id, e.target_table, e._cq_sync_group_id)
+    )
+group by _cq_sync_group_id, source_table, source_column, target_table;
 
 -- A slot is the source rows whose _cq_id starts with one byte. A run, or a shard of one, owns a range of slots.
 create table awsrel_slots (

@@ -1,0 +1,63 @@
+"""Where a row comes from. Few rows differ in this, so each origin is worked out once and then known by identity."""
+
+from functools import lru_cache
+
+from msgspec import Struct
+
+from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS, REGION_COLUMNS
+
+_REMEMBERED = 30_000
+_NOT_REGIONS = ("global", "aws-global")
+
+
+class Place(Struct, frozen=True, gc=False, eq=False):
+    """Everything about a reference's holder that can change what it resolves to."""
+
+    group: str
+    source: str
+    account: str
+    region: str
+    home_account: str  # for a shared resource, not the account that listed it
+    home_region: str
+    partition: str  # "" if the row has no ARN to say
+
+
+class Origin(Struct, frozen=True, gc=False, eq=False):
+    source: str | None
+    time: str | None
+    account_column: str
+    region_column: str
+    place: Place
+
+
+place_of = lru_cache(maxsize=_REMEMBERED)(Place)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def origin_of(
+    columns: str, cells: tuple[str | None, ...], partition: str = "", arn_region: str = "", arn_account: str = ""
+) -> Origin:
+    """`cells` are the group, source name and time, then those of `columns`, which ends with the own ARN's."""
+    *names, arn_column = columns.split(",")
+    group, source, time, *context = cells
+    filled = {name: cell for name, cell in zip(names, context, strict=True) if cell and cell not in _NOT_REGIONS}
+    account_column = next(filter(filled.get, ACCOUNT_COLUMNS), arn_column)
+    region_column = next(filter(filled.get, REGION_COLUMNS), arn_column)
+    arn_account, arn_region = _stated(arn_account, arn_region, "", "")
+    account, region = filled.get(account_column, arn_account), filled.get(region_column, arn_region)
+    place = place_of(
+        group or "", source or "", account, region, arn_account or account, arn_region or region, partition
+    )
+    return Origin(source, time, account_column, region_column, place)
+
+
+def home(arn: str, account: str, region: str) -> tuple[str, str]:
+    """The account and region in which a resource lives: its ARN's, or else those given."""
+    if not arn:
+        return account, region
+    parts = arn.split(":", 5)
+    return _stated(parts[4], parts[3], account, region)
+
+
+def _stated(arn_account: str, arn_region: str, account: str, region: str) -> tuple[str, str]:
+    return arn_account if arn_account.isdigit() else account, arn_region if "-" in arn_region else region
