@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from awsrel_pg.resolve import ids
+from awsrel_pg.resolve.cells import CellFinder
 from awsrel_pg.resolve.estate import Layout
 from awsrel_pg.resolve.identity import Identity
 from awsrel_pg.resolve.index import Index, segment, write_index
@@ -87,9 +88,9 @@ def resolve(*rows, rule_files=(), **settings):
         identities = [Identity(estate, table, kinds) for table in tables]
         write_index(file, (segment(one.targets(read(one.table, one.columns))) for one in identities if one.is_indexed))
         resolver = Resolver(estate, Index(file.fileno()))
-    strings, graph = StringFinder(estate.catalog, estate.types), Graph(set(), set(), {})
+    finder, graph = CellFinder(StringFinder(estate.catalog, estate.types)), Graph(set(), set(), {})
     for table in sources:
-        scanner = Scanner(estate, strings, resolver, table, source=True)
+        scanner = Scanner(estate, finder, resolver, table, source=True)
         for found in scanner.scan(read(table, scanner.columns)):
             node = table, found.cq_id
             graph.arns[node] = found.arn or None

@@ -198,6 +198,8 @@ def test_a_policy_column_is_not_scanned_but_a_redrive_policy_is():
         f"{VPC}0",
         f"{VPC}_old",
         "vpc-0A1B2C3D",
+        "vol-ffffffff",
+        "backup-20240301",
         "vpc-0a1b2c3z",
         f"arn:aws:unheard-of:{R}:{A}:thing/{VPC}",
     ],

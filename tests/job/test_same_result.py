@@ -1,0 +1,169 @@
+"""The edges are a function of the synced rows and the settings, whatever path a run takes."""
+
+import random
+from dataclasses import replace
+
+import pytest
+
+import awsrel_pg
+from awsrel_pg.demo.estate import load_estate
+from awsrel_pg.resolve.scanner import Scanner
+from tests.acme import load_both_days, synced_tables
+from tests.job.support import ONE, THREE, TWO, edges, links, queue, sync, topic
+from tests.rows import B, C, R, row
+
+STORED = {
+    "awsrel_resources": "to_jsonb(t) - 'lookups' - 'answers'",
+    "awsrel_row_gaps": "to_jsonb(t) - 'id'",
+    "aws_resource_relationships": "to_jsonb(t)",
+}
+
+
+def stored(db):
+    return {table: sorted(db.execute(f"select ({cells})::text from {table} t")) for table, cells in STORED.items()}
+
+
+def change_at_random(db, chance):
+    """Deletes, copies, moves and repoints rows, and leaves some behind in a new sync."""
+    db.execute("select setseed(%s)", [chance.random()])
+    filled = [table for table in synced_tables(db) if db.execute(f"select from {table} limit 1").rowcount]
+    for table in chance.sample(filled, 45):
+        columns = db.execute(
+            "select attname::text from pg_attribute where attrelid = %s::regclass and attnum > 0"
+            " and atttypid in ('text'::regtype, 'jsonb'::regtype) and attname !~ '^_cq' order by 1",
+            [table],
+        ).fetchall()
+        (column,) = chance.choice([*columns, *[one for one in columns if one[0].endswith(("arn", "_id", "name"))] * 3])
+        copied = "jsonb_populate_record(t, jsonb_build_object('_cq_id', md5(t::text || random())::uuid))"
+        another = f'(select "{column}" from {table} order by random() limit 1)'
+        db.execute(
+            chance.choice(
+                [
+                    f"delete from {table} where random() < 0.3",
+                    f'update {table} set "{column}" = null where random() < 0.3',
+                    f'update {table} set "{column}" = {another} where random() < 0.3',
+                    f"insert into {table} select r.* from {table} t, {copied} r where random() < 0.3",
+                    f"update {table} set _cq_sync_time = _cq_sync_time + interval '1 hour' where random() < 0.7",
+                    f"update {table} set _cq_sync_time = _cq_sync_time + interval '1 day'",
+                    f"update {table} set _cq_source_name = 'other' where random() < 0.2",
+                ]
+            )
+        )
+    db.execute(f"drop table {chance.choice(filled)}")
+
+
+@pytest.mark.parametrize(("mode", "seed"), [("overwrite", 1), ("overwrite", 2), ("append", 3), ("groups", 4)])
+def test_an_ordinary_run_leaves_what_a_full_one_does(db, dsn, mode, seed):
+    load_estate(dsn) if mode == "overwrite" else load_both_days(dsn, mode)
+    chance = random.Random(seed)
+    awsrel_pg.run(dsn)
+    for jobs in (1, 3):
+        change_at_random(db, chance)
+        ordinary = awsrel_pg.run(dsn, jobs=jobs)
+        left = stored(db)
+        full = awsrel_pg.run(dsn, full=True, jobs=2 if jobs == 1 else 1)
+        assert ordinary.added + ordinary.removed > 0
+        assert stored(db) == left
+        assert replace(full, seconds=0) == replace(ordinary, added=0, removed=0, seconds=0)
+
+
+def test_the_order_of_rows_does_not_matter(db, dsn):
+    load_both_days(dsn, "append")
+    awsrel_pg.run(dsn)
+    before = edges(db)
+    for table in synced_tables(db):
+        db.execute(
+            f"with t as (delete from {table} returning *) insert into {table} select * from t order by md5(t::text)"
+        )
+    awsrel_pg.run(dsn, full=True)
+    assert edges(db) == before
+
+
+def test_an_unchanged_row_follows_its_target(db, dsn):
+    def key(name):
+        return row("aws_kms_keys", account_id=B, region=R, arn=f"arn:aws:kms:{R}:{B}:key/{name}", key_id="k")
+
+    sync(
+        db,
+        queue("q", account=B, kms_master_key_id="k"),
+        key("other")._replace(cells=key("other").cells | {"key_id": "x"}),
+    )
+    for change, expected in [
+        (lambda: None, set()),
+        (lambda: sync(db, key("first")), {("q", "key/first")}),
+        (lambda: sync(db, key("second")), set()),
+        (lambda: db.execute("delete from aws_kms_keys where arn ~ 'first'"), {("q", "key/second")}),
+    ]:
+        change()
+        awsrel_pg.run(dsn)
+        assert links(db) == expected
+
+
+def test_an_unchanged_row_follows_the_newest_listing_of_its_target(db, dsn):
+    arn = "arn:aws:iam::aws:policy/SecurityAudit"
+    listings = {one: row("aws_iam_policies", account_id=one, arn=arn, id="ANPA1", input_hash="") for one in (B, C)}
+    sync(db, queue("q", listings[B]))
+    for account, time in ((B, ONE), (C, TWO), (B, THREE)):
+        sync(db, listings[account], source=account, time=time)
+        awsrel_pg.run(dsn)
+        assert edges(db, "target_cq_id", where="source_column = 'note'") == {(listings[account].node[1],)}
+
+
+def test_only_the_rows_that_may_have_changed_are_scanned(db, dsn, monkeypatch):
+    sync(
+        db,
+        queue("same", topic("t")),
+        queue("edited", topic("t")),
+        queue("orphaned", topic("u")),
+        topic("t"),
+        topic("u"),
+    )
+    awsrel_pg.run(dsn)
+    sync(db, queue("same", topic("t")), queue("edited"), queue("orphaned", topic("u")), topic("t"), time=TWO)
+    db.execute("delete from aws_sns_topics where arn ~ ':u$'")
+    scan, scanned = Scanner.scan, set()
+    monkeypatch.setattr(
+        Scanner, "scan", lambda self, rows: scanned.update(cells[0] for cells in rows) or scan(self, rows)
+    )
+    awsrel_pg.run(dsn)
+    assert scanned == {queue("edited").node[1], queue("orphaned").node[1]}
+    assert links(db, "_cq_sync_time") == {("same", "t", TWO), ("orphaned", "u", TWO)}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "update aws_sqs_queues set note = replace(note, ':t', ':u')",
+        "alter table aws_sqs_queues rename note to remark",
+        "alter table aws_sqs_queues alter note type text using 'none'",
+        "truncate aws_sqs_queues",
+    ],
+)
+def test_a_change_without_a_new_sync_time_is_noticed(db, dsn, change):
+    sync(db, queue("q", topic("t")))
+    awsrel_pg.run(dsn)
+    assert awsrel_pg.run(dsn).unchanged
+    db.execute(change)
+    assert not awsrel_pg.run(dsn).unchanged
+    assert ("q", "t", "note") not in links(db, "source_column")
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "delete from aws_resource_relationships where source_column = 'note'",
+        "update aws_resource_relationships set target_identifier = 'x', _cq_sync_time = null",
+        "insert into aws_resource_relationships (_cq_id) values (gen_random_uuid())",
+        "truncate aws_resource_relationships",
+        "truncate aws_resource_relationships, awsrel_resources",
+        "delete from awsrel_resources",
+    ],
+)
+def test_edits_to_our_tables_are_repaired(db, dsn, edit):
+    sync(db, queue("q", topic("t")))
+    awsrel_pg.run(dsn)
+    before = stored(db)
+    db.execute(edit)
+    awsrel_pg.run(dsn)
+    assert stored(db) == before
+    assert awsrel_pg.run(dsn).unchanged
