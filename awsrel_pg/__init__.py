@@ -7,13 +7,23 @@ from awsrel_pg.errors import AwsrelError, Busy, Refused
 
 if TYPE_CHECKING:
     from awsrel_pg.db.install import upgrade
+    from awsrel_pg.drawing.draw import draw
+    from awsrel_pg.exporting.export import Written, export
     from awsrel_pg.job.run import run
     from awsrel_pg.job.summary import Summary
+    from awsrel_pg.questions.ask import coverage, dangling, diff, impact, path, show, unused
+    from awsrel_pg.questions.session import Answer
 
 # Imported on first use, so that `--help` and a DAG file that only names `run` load quickly.
 _HOMES = {"run": "job.run", "Summary": "job.summary", "upgrade": "db.install"}
+_HOMES |= dict.fromkeys(["show", "impact", "path", "unused", "dangling", "diff", "coverage"], "questions.ask")
+_HOMES |= {"Answer": "questions.session", "export": "exporting.export", "Written": "exporting.export"}
+_HOMES |= {"draw": "drawing.draw"}
 
-__all__ = ["AwsrelError", "Busy", "Refused", "Summary", "run", "upgrade"]
+__all__ = [
+    "Answer", "AwsrelError", "Busy", "Refused", "Summary", "Written",
+    "coverage", "dangling", "diff", "draw", "export", "impact", "path", "run", "show", "unused", "upgrade",
+]  # fmt: skip
 
 
 def __getattr__(name: str) -> Any:

@@ -2,7 +2,9 @@
 
 import typer
 
+from awsrel_pg.cli.graph_files import draw, export
 from awsrel_pg.cli.manage import upgrade
+from awsrel_pg.cli.questions import coverage, dangling, diff, impact, path, show, unused
 from awsrel_pg.cli.run import run
 from awsrel_pg.cli.transform import transform
 from awsrel_pg.errors import AwsrelError
@@ -16,6 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(run)
+for question in (show, impact, path, unused, dangling, diff, coverage, export, draw):
+    app.command()(question)
 app.command()(transform)
 app.command()(upgrade)
 

@@ -1,0 +1,1 @@
+"""The graph as a picture: one HTML file that needs no network."""

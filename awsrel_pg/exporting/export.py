@@ -1,0 +1,76 @@
+"""Streaming the graph, or a part of it, to a file."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
+
+from awsrel_pg.errors import Refused
+from awsrel_pg.exporting.files import created, require_writable
+from awsrel_pg.exporting.formats import WRITERS, write_neo4j
+from awsrel_pg.questions.ask import naming
+from awsrel_pg.questions.session import Row, session
+
+FORMATS = (*WRITERS, "neo4j")
+SUFFIXES = {".jsonl": "jsonl", ".graphml": "graphml", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid"}
+
+
+@dataclass(frozen=True)
+class Written:
+    nodes: int
+    links: int
+    notes: list[str]
+
+
+def export(
+    output: str | Path | TextIO,
+    dsn: str = "",
+    *,
+    schema: str | None = None,
+    format: str | None = None,
+    resource: str | None = None,
+    depth: int | None = None,
+    account: str | None = None,
+    region: str | None = None,
+    table: str | None = None,
+    sync_group: str | None = None,
+    records: bool = False,
+    limit: int | None = None,
+) -> Written:
+    """Writes to a file, or for `neo4j` to a directory. The format is by default the suffix's, else CSV."""
+    target = Path(output) if isinstance(output, str) else output
+    chosen = format or SUFFIXES.get(target.suffix.lower() if isinstance(target, Path) else "", "csv")
+    if chosen not in FORMATS:
+        raise Refused(f'There is no format "{chosen}". The formats are {", ".join(FORMATS)}.')
+    if isinstance(target, Path):
+        require_writable(target, directory=chosen == "neo4j")
+    elif chosen == "neo4j":
+        raise Refused("Neo4j's import takes two files. Name a directory for them with --output.")
+
+    counts: Counter[str] = Counter()
+    scope = naming(account, region, table, sync_group)
+    with session(dsn, schema) as opened, ExitStack() as stack:
+        rows = opened.stream(
+            "awsrel_graph", resource=resource, max_depth=depth, max_rows=limit, records=records, **scope
+        )
+        stack.enter_context(closing(rows))
+        # Refusals and notes come with the first row, so an earlier export survives a mistake.
+        elements = _counted(chain(list(islice(rows, 1)), rows), counts)
+        if not isinstance(target, Path):
+            WRITERS[chosen](elements, opened.notes, target)
+        elif chosen == "neo4j":
+            write_neo4j(
+                elements, *(stack.enter_context(created(target / f)) for f in ("nodes.csv", "relationships.csv"))
+            )
+        else:
+            WRITERS[chosen](elements, opened.notes, stack.enter_context(created(target)))
+    return Written(counts["node"], counts["link"], opened.notes)
+
+
+def _counted(rows: Iterator[Row], counts: Counter[str]) -> Iterator[Row]:
+    for row in rows:
+        counts[row["element"]] += 1
+        yield row
