@@ -13,6 +13,7 @@ CASES = {
     "shards": job.shards,
     "wear": job.wear,
     "scale": job.scale,
+    "empty-tables": wide.empty_tables,
     "shapes": wide.shapes,
     "groups": wide.groups,
     "latency": wide.latency,

@@ -1,8 +1,6 @@
 """The main job on estates shaped unlike acme."""
 
 import json
-from collections.abc import Callable
-from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -10,26 +8,37 @@ from awsrel_pg.db.connection import Connection, connect
 from awsrel_pg.db.snapshot import discover
 from benchmarks import baseline
 from benchmarks.estate import load_copies
-from benchmarks.harness import awsrel, database, report, report_speed
+from benchmarks.harness import awsrel, database, report, report_growth, report_speed
 from benchmarks.latency import delayed
 
 GROUPS = 30
 ROUND_TRIP_SECONDS = 0.005
 
 
-def shapes(server: str, _estate: str, _times: int) -> None:
-    """Each is acme with something added. Its next sync changes only the sync times."""
-    cases: dict[str, Callable[[Connection], object]] = {
-        "All the plugin's tables, mostly empty": _add_empty_tables,
-        "One table with nearly all the rows": partial(_run_file, "one_large_table"),
-        "Mostly policy documents": partial(_run_file, "mostly_policies"),
-        "1 MB JSON cells": partial(_run_file, "large_cells"),
-        "One target with a million edges": partial(_run_file, "one_hub"),
-    }
-    for case, add in cases.items():
+def empty_tables(server: str, _estate: str, _times: int) -> None:
+    runs = []
+    for is_wide in (False, True):
         with database(server) as dsn, connect(dsn) as connection:
             load_copies(dsn, 1)
-            add(connection)
+            if is_wide:
+                _add_empty_tables(connection)
+            runs.append((awsrel(dsn, "run").seconds, awsrel(dsn, "run").seconds))
+    report_growth("All 874 tables, mostly empty, against acme", runs[1][0], runs[0][0])
+    report_growth("  after no sync", runs[1][1], runs[0][1])
+
+
+def shapes(server: str, _estate: str, _times: int) -> None:
+    """Each is acme with something added. Its next sync changes only the sync times."""
+    cases = {
+        "One table with nearly all the rows": "one_large_table.sql",
+        "Mostly policy documents": "mostly_policies.sql",
+        "1 MB JSON cells": "large_cells.sql",
+        "One target with a million edges": "one_hub.sql",
+    }
+    for case, file in cases.items():
+        with database(server) as dsn, connect(dsn) as connection:
+            load_copies(dsn, 1)
+            connection.execute((Path(__file__).with_name("shapes") / file).read_bytes())
             connection.execute("vacuum analyze")
             first = awsrel(dsn, "run")
             _for_each_table(connection, "update {table} set _cq_sync_time = _cq_sync_time + interval '1 day'")
@@ -75,10 +84,6 @@ def _for_each_table(connection: Connection, statement: str) -> None:
     for table in discover(connection, "public"):
         connection.execute(statement.format(table=table.name))
     connection.execute("vacuum analyze")
-
-
-def _run_file(name: str, connection: Connection) -> None:
-    connection.execute((Path(__file__).with_name("shapes") / f"{name}.sql").read_bytes())
 
 
 def _add_empty_tables(connection: Connection) -> None:

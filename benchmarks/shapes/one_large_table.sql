@@ -4,7 +4,7 @@ select r.*
 from (select * from aws_ec2_network_interfaces order by _cq_id limit 30) t,
     generate_series(1, 5000) n,
     md5(t._cq_id::text || n) hash,
-    jsonb_populate_record(t, jsonb_build_object(
+    jsonb_populate_record(row(t.*)::aws_ec2_network_interfaces, jsonb_build_object(
         '_cq_id', hash::uuid,
         'arn', replace(t.arn, t.network_interface_id, 'eni-' || left(hash, 17)),
         'network_interface_id', 'eni-' || left(hash, 17),
