@@ -12,13 +12,13 @@ from alembic.util import CommandError
 from sqlalchemy import StaticPool, create_engine
 
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
-from awsrel_pg.db.install import VERSION_TABLE, begin_migration, writing
+from awsrel_pg.db.install import VERSION_TABLE, prepare_migration, writing
+from awsrel_pg.db.locks import Patience, lock_migrations
 from awsrel_pg.errors import AwsrelError
 
 
 def migrate(connection: Connection, schema: str) -> None:
     """Migrates inside the connection's open transaction, which SQLAlchemy neither commits nor rolls back."""
-    begin_migration(connection, schema)
     engine = create_engine(
         "postgresql+psycopg://",
         creator=lambda: connection,
@@ -42,6 +42,8 @@ else:
         with connect(arguments.get("dsn") or os.environ.get("AWSREL_DSN", "")) as own:
             name = resolve_schema(own, arguments.get("schema"))
             with writing(own, name):
+                lock_migrations(own, name, Patience.BOUNDED)
+                prepare_migration(own, name, Patience.BOUNDED)
                 migrate(own, name)
     except AwsrelError as error:
         raise CommandError(str(error)) from error

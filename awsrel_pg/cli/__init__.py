@@ -3,14 +3,15 @@
 import typer
 
 from awsrel_pg.cli.graph_files import draw, export
-from awsrel_pg.cli.manage import upgrade
+from awsrel_pg.cli.manage import uninstall, upgrade
+from awsrel_pg.cli.program import Program
 from awsrel_pg.cli.questions import coverage, dangling, diff, impact, path, show, unused
 from awsrel_pg.cli.run import run
+from awsrel_pg.cli.status import status
 from awsrel_pg.cli.transform import transform
-from awsrel_pg.errors import AwsrelError
-from awsrel_pg.text import printable
 
 app = typer.Typer(
+    cls=Program,
     help="What is connected to what, in the AWS resources that CloudQuery syncs into PostgreSQL.",
     no_args_is_help=True,
     add_completion=False,
@@ -21,12 +22,10 @@ app.command()(run)
 for question in (show, impact, path, unused, dangling, diff, coverage, export, draw):
     app.command()(question)
 app.command()(transform)
+app.command()(status)
 app.command()(upgrade)
+app.command()(uninstall)
 
 
 def main() -> None:
-    try:
-        app(prog_name="awsrel-pg")
-    except AwsrelError as error:
-        typer.echo("\n".join(map(printable, f"Error: {error}".split("\n"))), err=True)
-        raise SystemExit(error.exit_code) from None
+    app(prog_name="awsrel-pg")

@@ -1,5 +1,6 @@
 """The `run` command."""
 
+import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -9,9 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from awsrel_pg.cli.logs import logger
 from awsrel_pg.cli.options import ConfigOption, DsnOption, Format, FormatOption, SchemaOption
 from awsrel_pg.cli.output import print_json, print_rows
-from awsrel_pg.text import printable
+from awsrel_pg.text import printable, some
 
 if TYPE_CHECKING:
     from awsrel_pg.job.summary import Summary
@@ -101,16 +103,18 @@ def _summary_lines(summary: "Summary") -> Iterator[str]:
     yield f"{'seconds':<24}{summary.seconds:>12.2f}"
     if summary.unreadable_tables:
         yield printable(f"Unreadable, so counted as not synced: {', '.join(summary.unreadable_tables)}")
+    if summary.kept_tables:
+        yield printable(f"Not synced, so their adopted edges were kept: {some(summary.kept_tables)}")
     if summary.dry_run:
         yield "This was a dry run: nothing was kept."
 
 
 @contextmanager
 def progress_line() -> Iterator[Callable[[str], None]]:
-    """Shows one line that keeps changing, and only on a terminal."""
+    """Shows one line that keeps changing, on a terminal where no log is being written."""
 
     def show(message: str) -> None:
-        if sys.stderr.isatty():
+        if sys.stderr.isatty() and not logger.isEnabledFor(logging.INFO):
             print(f"\r\x1b[K{message}", end="", file=sys.stderr, flush=True)
 
     try:

@@ -14,6 +14,7 @@ from awsrel_pg.errors import AwsrelError, Refused
 Connection = psycopg.Connection[tuple[Any, ...]]
 
 CONNECT_TIMEOUT_SECONDS = 15
+KEEPALIVES = {"keepalives_idle": 60, "keepalives_interval": 10, "keepalives_count": 6}  # to notice a vanished server
 
 
 def open_connection(dsn: str) -> Connection:
@@ -32,6 +33,7 @@ def open_connection(dsn: str) -> Connection:
         # A bare @ or / in a URL's password spills it into the host or port, which libpq's errors quote.
         raise Refused("The connection string's host or port is malformed. Percent-encode @ and / in a password.")
     defaults: dict[str, Any] = {"fallback_application_name": "awsrel-pg", "client_encoding": "utf8"}
+    defaults |= {name: value for name, value in KEEPALIVES.items() if name not in given}
     if "connect_timeout" not in given and "PGCONNECT_TIMEOUT" not in os.environ:
         defaults["connect_timeout"] = CONNECT_TIMEOUT_SECONDS
     try:
@@ -62,8 +64,25 @@ def translated_errors() -> Iterator[None]:
         raise AwsrelError(
             f"Gave up waiting for a lock: {_first_line(error)}\nTry again when the sync or migration has finished."
         ) from error
+    except errors.DependentObjectsStillExist as error:
+        raise Refused(
+            f"Nothing was changed, because this is in the way:\n{error.diag.message_detail}\n"
+            "Drop or change what depends on it, and try again."
+        ) from error
     except psycopg.Error as error:
-        raise AwsrelError(f"PostgreSQL failed: {_first_line(error)}\nFix the cause and try again.") from error
+        raise AwsrelError(f"PostgreSQL failed: {_first_line(error)}\n{_next_step(error)}") from error
+
+
+def _next_step(error: psycopg.Error) -> str:
+    if "query_wait_timeout" in _first_line(error):
+        return "PgBouncer had no connection to spare. Give its pool two for each run or shard, and one for each job."
+    if isinstance(error, errors.ReadOnlySqlTransaction):
+        return "Connect to the primary, as a role that may write. A dry run needs that too."
+    if isinstance(error, errors.UndefinedTable | errors.UndefinedFunction):
+        return "If something of ours was dropped by hand, `awsrel-pg status` says what to do."
+    if isinstance(error, psycopg.OperationalError) and (error.sqlstate or "08").startswith(("08", "57P")):
+        return "The connection was lost. Nothing needs repair: try again."
+    return "Fix the cause and try again."
 
 
 def resolve_schema(connection: Connection, schema: str | None) -> str:

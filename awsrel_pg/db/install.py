@@ -1,23 +1,24 @@
 """Installing and upgrading our objects in a destination's schema."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib.resources import files
 
 from psycopg import sql
 
+from awsrel_pg.db import adoption
+from awsrel_pg.db.adoption import EDGE_TABLE as EDGE_TABLE
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
+from awsrel_pg.db.inventory import Installed, take_stock
+from awsrel_pg.db.inventory import revisions as revisions
+from awsrel_pg.db.locks import ALL_SLOTS, Patience, lock_migrations, lock_slots
 from awsrel_pg.db.queries import query
 from awsrel_pg.errors import Refused
+from awsrel_pg.text import some
 
 VERSION_TABLE = "awsrel_version"
-EDGE_TABLE = "aws_resource_relationships"
 
-
-def revisions() -> list[str]:
-    """Every revision, oldest first. Read from the file names, because importing Alembic is slow."""
-    names = (file.name for file in (files("awsrel_pg") / "migrations" / "versions").iterdir())
-    return sorted(name.removesuffix(".py") for name in names if name.endswith(".py"))
+logger = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -25,11 +26,15 @@ def writing(connection: Connection, schema: str, *, roll_back: bool = False) -> 
     """A transaction in which our objects need no schema before their names."""
     with connection.transaction(force_rollback=roll_back):
         connection.execute(
-            sql.SQL("set transaction isolation level read committed; {}; set local search_path = {}, pg_temp").format(
-                query("session_settings"), sql.Identifier(schema)
+            sql.SQL("set transaction isolation level read committed; {}; {}").format(
+                query("session_settings"), search_path(schema)
             )
         )
         yield
+
+
+def search_path(schema: str) -> sql.Composed:
+    return sql.SQL("set local search_path = {}, pg_temp").format(sql.Identifier(schema))
 
 
 def exists(connection: Connection, schema: str, name: str) -> bool:
@@ -52,31 +57,78 @@ def installed_revision(connection: Connection, schema: str) -> str | None:
     return revision
 
 
-def begin_migration(connection: Connection, schema: str) -> None:
-    """Waits for other migrations, and refuses a schema that ours cannot be applied to."""
-    connection.execute("select pg_advisory_xact_lock(hashtext('awsrel-pg migration'), hashtext(%s))", [schema])
-    if installed_revision(connection, schema) is None and exists(connection, schema, EDGE_TABLE):
-        raise Refused(f'Schema "{schema}" already has an {EDGE_TABLE} that awsrel-pg did not make.')
+def require_whole(connection: Connection, schema: str, revision: str) -> None:
+    if missing := take_stock(connection, schema, revision)[1]:
+        raise _damaged(schema, missing)
 
 
-def migrate(connection: Connection, schema: str) -> bool:
+def _damaged(schema: str, missing: Sequence[Installed]) -> Refused:
+    tables = [one for one in missing if one.kind == "table"]
+    remedy = "Rebuild with `awsrel-pg uninstall` and then `run`." if tables else "`awsrel-pg upgrade` restores that."
+    return Refused(f'Schema "{schema}" has lost {some(list(map(str, tables or missing)))}. {remedy}')
+
+
+def prepare_migration(connection: Connection, schema: str, patience: Patience, *, adopt: bool = False) -> None:
+    """Keeps runs out until the commit, and refuses a schema that the revisions cannot be applied to."""
+    lock_slots(connection, schema, ALL_SLOTS, patience)
+    if revision := installed_revision(connection, schema):
+        _restore(connection, schema, revision)
+        return
+    present = take_stock(connection, schema, revisions()[-1])[0]
+    if any(one.name.startswith("awsrel_") for one in present):
+        raise _damaged(schema, [Installed("table", VERSION_TABLE, "", "")])
+    if exists(connection, schema, EDGE_TABLE):
+        adoption.require_adoptable(connection, schema, asked=adopt)
+    elif present:
+        raise Refused(f'Schema "{schema}" already has a {present[0]} that awsrel-pg did not make. Rename it.')
+
+
+def _restore(connection: Connection, schema: str, revision: str) -> None:
+    """Makes again what was dropped by hand, unless that took rows with it."""
+    missing = take_stock(connection, schema, revision)[1]
+    if any(one.kind == "table" for one in missing):
+        raise _damaged(schema, missing)
+    for one in missing:
+        connection.execute(one.definition)
+        logger.warning("Restored %s.", one, extra={"event": "restored"})
+    if any(one.kind == "trigger" for one in missing):
+        connection.execute("insert into awsrel_edits default values")  # there may have been some
+
+
+def migrate(connection: Connection, schema: str, patience: Patience, *, adopt: bool = False) -> bool:
     """Upgrades inside the open `writing` transaction, and says whether that created the tables."""
-    begin_migration(connection, schema)
+    prepare_migration(connection, schema, patience, adopt=adopt)
     before = installed_revision(connection, schema)
-    if before != revisions()[-1]:
-        from alembic import command
-        from alembic.config import Config
-
-        config = Config(attributes={"connection": connection, "schema": schema})
-        config.set_main_option("script_location", "awsrel_pg:migrations")
-        command.upgrade(config, "head")
+    if before == revisions()[-1]:
+        return False
+    if before is None and exists(connection, schema, EDGE_TABLE):
+        with adoption.adopting(connection, schema):
+            _apply_revisions(connection, schema)
+        return False
+    _apply_revisions(connection, schema)
     return before is None
 
 
-def upgrade(dsn: str = "", *, schema: str | None = None) -> str:
-    """Installs or upgrades the tables, views and functions, and returns the revision."""
+def _apply_revisions(connection: Connection, schema: str) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    logger.info('Migrating schema "%s" to %s.', schema, revisions()[-1], extra={"event": "migrating"})
+    config = Config(attributes={"connection": connection, "schema": schema})
+    config.set_main_option("script_location", "awsrel_pg:migrations")
+    command.upgrade(config, "head")
+
+
+def upgrade(dsn: str = "", *, schema: str | None = None, adopt: bool = False) -> str:
+    """Installs or upgrades the tables, views and functions, and returns the revision.
+
+    With `adopt`, a table that CloudQuery's transformer made becomes the edge table.
+    """
+    head = revisions()[-1]
     with connect(dsn) as connection:
         schema = resolve_schema(connection, schema)
         with writing(connection, schema):
-            migrate(connection, schema)
-    return revisions()[-1]
+            lock_migrations(connection, schema, Patience.BOUNDED)
+            if installed_revision(connection, schema) != head or take_stock(connection, schema, head)[1]:
+                migrate(connection, schema, Patience.BOUNDED, adopt=adopt)
+    return head

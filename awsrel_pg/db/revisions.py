@@ -8,9 +8,11 @@ from importlib.resources.abc import Traversable
 
 from alembic import op
 
+from awsrel_pg.db.inventory import sql_files
+
 
 def apply(revision: str) -> None:
-    for file in sorted((files("awsrel_pg") / "sql" / "schema" / revision).iterdir(), key=lambda file: file.name):
+    for file in sql_files(revision):
         _execute(file)
 
 

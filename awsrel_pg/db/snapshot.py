@@ -1,5 +1,6 @@
 """Reading the synced tables from one snapshot, without getting in a sync's way."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ ATTEMPTS = 3
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
+
+logger = logging.getLogger(__name__)
 
 _NOTHING = sql.SQL("")
 _CHECK = 2  # the place of the check among the statements that take the lock
@@ -33,6 +36,7 @@ class SyncedTable:
     bytes: int  # 0 only if it has no rows
     toasted: bool  # whether any cell is too large for a page
     readable: bool
+    columns_ever: int  # with the dropped ones: a column dropped and added again is empty, though no row changed
 
     @property
     def identifier(self) -> sql.Identifier:
@@ -65,9 +69,9 @@ def discover(connection: Connection, schema: str) -> list[SyncedTable]:
     return [
         SyncedTable(
             oid, schema, name, dict(zip(names, types, strict=True)), tuple(key), partitioned,
-            dict(zip(relations, nodes, strict=True)), size, toasted, readable,
+            dict(zip(relations, nodes, strict=True)), size, toasted, readable, ever,
         )
-        for oid, name, names, types, key, partitioned, relations, nodes, size, toasted, readable in found
+        for oid, name, names, types, key, partitioned, relations, nodes, size, toasted, readable, ever in found
     ]  # fmt: skip
 
 
@@ -98,6 +102,8 @@ def _lock_and_check(table: SyncedTable) -> sql.Composable:
         sql.SQL("pg_catalog.to_regclass({}) = {}::oid").format(table.identifier.as_string(), table.oid),
         *(sql.SQL("pg_catalog.pg_relation_filenode({}) = {}").format(*file) for file in table.files.items()),
     ]
+    if table.partitioned:
+        unchanged.append(query("same_partitions").format(table=table.oid, partitions=list(table.files)))
     statements = sql.SQL("savepoint reading; lock table {} in access share mode; select {}")
     return statements.format(table.rows, sql.SQL(" and ").join(unchanged))
 
@@ -108,7 +114,7 @@ def _require_unchanged(table: SyncedTable, check: list[Row]) -> None:
 
 
 def _changed(name: str) -> TableChanged:
-    return TableChanged(f"A sync kept replacing or altering {name}. Try again when it has finished.")
+    return TableChanged(f"A sync replaced or altered {name} while it was being read.")
 
 
 @contextmanager
@@ -128,6 +134,9 @@ def until_stable(attempt: Callable[[], T]) -> T:
     for _ in range(ATTEMPTS - 1):
         try:
             return attempt()
-        except TableChanged:
-            continue
-    return attempt()
+        except TableChanged as change:
+            logger.warning("%s Starting again.", change, extra={"event": "restarting"})
+    try:
+        return attempt()
+    except TableChanged as change:
+        raise TableChanged(f"{change} Gave up after {ATTEMPTS} tries; try again when it has finished.") from change

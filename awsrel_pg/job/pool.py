@@ -60,7 +60,8 @@ class Pool(ExitStack):
         except queue.Empty:
             pass
         if self._workers:
-            logger.warning("No worker got a connection, so the run goes on in one process.")
+            message = "No worker got a connection, so the run goes on in one process."
+            logger.warning(message, extra={"event": "no_workers"})
         self.close()
         self._own_tasks = Tasks(self._connection, briefing, self._index_descriptor)
 
@@ -93,7 +94,7 @@ class Pool(ExitStack):
                 [sys.executable, "-P", "-m", "awsrel_pg.job.worker", *map(str, descriptors)],
                 pass_fds=descriptors,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE,
                 process_group=0,  # Ctrl-C is for the main process, which then stops the workers
             )
         thread = threading.Thread(target=self._relay, args=(ours, exported), daemon=True)
@@ -102,7 +103,7 @@ class Pool(ExitStack):
 
     def _stop_worker(self, process: "subprocess.Popen[bytes]") -> None:
         process.kill()
-        process.wait()
+        process.communicate()
         self._pending.put(None)
         self._buffer(-sys.maxsize)
 
@@ -115,7 +116,7 @@ class Pool(ExitStack):
                 refusal = error
             self._arrivals.put(refusal is None)
             if refusal is not None:
-                logger.info("A worker could not start: %s", refusal)
+                logger.info("A worker could not start: %s", refusal, extra={"event": "worker_refused"})
                 return
             try:
                 self._feed(channel)

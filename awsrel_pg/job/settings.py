@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 from uuid import UUID
 
+from awsrel_pg.db.locks import SLOT_COUNT
 from awsrel_pg.errors import Refused
 from awsrel_pg.resolve.references import TYPES
-
-SLOT_COUNT = 256
 
 
 class Slots(NamedTuple):

@@ -17,6 +17,7 @@ class Summary:
     cells_too_large: int
     rows_without_id: int
     unreadable_tables: list[str] = field(default_factory=list)
+    kept_tables: list[str] = field(default_factory=list)  # absent, with adopted edges that `edges` does not count
     unchanged: bool = False  # nothing was synced or set differently since the last run, whose counts these are
     dry_run: bool = False
     seconds: float = 0

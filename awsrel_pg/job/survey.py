@@ -36,7 +36,7 @@ class Survey:
     @property
     def fingerprint(self) -> str:
         tables = [
-            (table.name, table.oid, table.columns, table.primary_key, table.files, table.readable)
+            (table.name, table.oid, table.columns, table.columns_ever, table.primary_key, table.files, table.readable)
             for table in self.tables.values()
         ]
         syncs = [(name, sorted(map(repr, syncs))) for name, syncs in self.syncs.items()]

@@ -1,10 +1,13 @@
 """A worker process: `python -m awsrel_pg.job.worker CHANNEL INDEX`, both open descriptors.
 
-It ends when the channel closes, so it cannot outlive the main process for long.
+Its standard input is a pipe from the main process, and it ends when that closes, whatever it is waiting for.
 """
 
 import gc
+import logging
+import os
 import sys
+import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection as Channel
 from typing import Any
@@ -30,7 +33,14 @@ def serve(channel: "Channel[Any, Any]", index_descriptor: int) -> None:
         channel.send(error)
 
 
+def _end_with_main_process() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
 if __name__ == "__main__":
+    logging.disable()  # the main process reports failures
+    threading.Thread(target=_end_with_main_process, daemon=True).start()
     gc.set_threshold(200_000)  # a scan makes many short-lived containers and almost no cycles
     with suppress(EOFError, ConnectionError):
         serve(Channel(int(sys.argv[1])), int(sys.argv[2]))

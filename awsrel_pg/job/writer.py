@@ -29,8 +29,12 @@ class Changes(NamedTuple):
 
 
 class Writer:
-    def __init__(self, connection: Connection, found: Survey, slots: Slots, sync_group: str | None) -> None:
+    def __init__(
+        self, connection: Connection, found: Survey, slots: Slots, sync_group: str | None, kept: Collection[str]
+    ) -> None:
         self._connection, self._found, self._slots, self._sync_group = connection, found, slots, sync_group
+        self.kept_tables = [name for name in kept if name not in found.tables]
+        self._appeared = [name for name in kept if name in found.tables]
         connection.execute(query("run/writer_settings"))
 
     @contextmanager
@@ -66,16 +70,18 @@ class Writer:
         self._execute("stage")
         self._copy(outputs, "awsrel_staged_edges", "awsrel_staged_resources", "awsrel_staged_gaps", freeze=False)
         self._execute("stage_gone", full=full, tables=[name for name, table in plan.tables.items() if table.to_scan])
-        results = self._execute("merge_edges", stored=self._query("stored_in_scope" if full else "stored_of_staged"))
+        stored = self._query("stored_in_scope" if full else "stored_of_staged", kept=self.kept_tables)
+        results = self._execute("merge_edges", stored=stored)
         *_, removed, _, added = (result.rowcount for result in results.results())
         self._execute("merge_resources")
         self._execute("merge_gaps")
         return Changes(added, removed)
 
-    def finish(self, plan: Plan, sources: Collection[str], changes: Changes, edges: int) -> None:
-        """Records what was read. Shards take turns from here until they commit."""
+    def analyze(self, changes: Changes, edges: int) -> None:
         if sum(changes) > edges * ANALYZE_SHARE:
             self._execute("analyze")
+
+    def record_survey(self, plan: Plan, sources: Collection[str]) -> None:
         rows = {name: sum(sync.rows for sync in table.counting) for name, table in plan.tables.items()}
         tables = [
             (name, rows.get(name, 0), table.readable, name in sources) for name, table in self._found.tables.items()
@@ -86,6 +92,8 @@ class Writer:
             **_columns(["tables", "rows", "readable", "scanned"], tables),
             **_columns(["groups", "sources", "accounts", "times"], groups),
         )
+        if self._appeared:
+            self._execute("release_kept", tables=self._appeared)
 
     def record_slots(self, run_id: int, fingerprints: tuple[str, str], edits_repaired: int | None) -> None:
         self._execute("record_slots", run=run_id, rows=fingerprints[0], inputs=fingerprints[1], edits=edits_repaired)

@@ -9,12 +9,12 @@ from functools import lru_cache
 
 from psycopg import sql
 
+from awsrel_pg.db import inventory
 from awsrel_pg.db.connection import Connection
-from awsrel_pg.db.install import EDGE_TABLE, VERSION_TABLE, writing
+from awsrel_pg.db.install import writing
+from awsrel_pg.db.locks import ALL_SLOTS, Patience, lock_slots
 from awsrel_pg.db.queries import query
 from awsrel_pg.errors import Busy
-from awsrel_pg.job.settings import Slots
-from awsrel_pg.job.state import lock_slots
 
 PREFIX = "awsrel_transform_"
 COPIES = f"{PREFIX}copies"
@@ -46,7 +46,7 @@ class Target:
         with writing(self.writer, self.schema):
             self.writer.execute("set local search_path to default")  # users' types and views may rely on it
             try:
-                lock_slots(self.writer, self.schema, Slots(), wait=False)
+                lock_slots(self.writer, self.schema, ALL_SLOTS, Patience.BRIEF)
             except Busy:
                 raise Busy(f'Another run is writing to "{self.schema}". Try again when it has finished.') from None
             yield
@@ -97,8 +97,7 @@ class Target:
 
 
 def _is_of_the_graph(name: str) -> bool:
-    ours = name == EDGE_TABLE or name.startswith("awsrel_")
-    return ours and name != VERSION_TABLE and not name.startswith(PREFIX)
+    return name != "awsrel_settings" and any(one.name == name for one in inventory.objects(inventory.revisions()[-1]))
 
 
 @lru_cache(maxsize=1)

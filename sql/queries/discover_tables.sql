@@ -18,9 +18,11 @@ select
     files.nodes,
     files.bytes,
     files.toasted,
+    -- A table dropped since the snapshot has no privileges. Reading it is what shows that it has gone.
     pg_catalog.has_schema_privilege(t.relnamespace, 'usage')
-        and pg_catalog.has_table_privilege(t.oid, 'select')
-        and not pg_catalog.row_security_active(t.oid) as readable
+        and pg_catalog.has_table_privilege(t.oid, 'select') is not false
+        and not pg_catalog.row_security_active(t.oid) as readable,
+    t.relnatts as columns_ever
 from pg_catalog.pg_class t
 join pg_catalog.pg_namespace n on n.oid = t.relnamespace
 cross join lateral (

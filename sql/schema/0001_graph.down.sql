@@ -1,6 +1,19 @@
 -- No CASCADE: a user's view on one of ours stops the downgrade rather than vanishing with it.
 drop view aws_resource_adjacency, awsrel_current_ends, aws_resource_relationships_undirected, awsrel_edge_ends,
     awsrel_gaps;
-drop table aws_resource_relationships, awsrel_resources, awsrel_tables, awsrel_groups, awsrel_row_gaps, awsrel_slots,
-    awsrel_runs, awsrel_edits;
+drop table awsrel_resources, awsrel_tables, awsrel_groups, awsrel_row_gaps, awsrel_slots, awsrel_runs, awsrel_edits,
+    awsrel_kept_tables;
+drop trigger awsrel_note_edit on aws_resource_relationships;
 drop function awsrel_note_edit;
+drop index awsrel_edges_by_source, awsrel_edges_by_target;
+
+-- An adopted table, whose key we did not name, stays.
+do $$
+begin
+    if exists (
+        select from pg_constraint where (conrelid, conname) = ('aws_resource_relationships'::regclass, 'awsrel_edges_pkey')
+    ) then
+        drop table aws_resource_relationships;
+    end if;
+end
+$$;

@@ -1,6 +1,4 @@
--- Every shard writes the same here, so they take turns.
-select pg_advisory_xact_lock(hashtext('awsrel-pg finish'), hashtext(current_schema));
-
+-- Notes the tables and sync groups that the run found.
 delete from awsrel_tables;
 insert into awsrel_tables (table_name, row_count, readable, scanned)
 select * from unnest({tables}::text[], {rows}::bigint[], {readable}::boolean[], {scanned}::boolean[]);

@@ -11,12 +11,18 @@ select
         where source_cq_id between %(first_id)s and %(last_id)s
             and (%(group)s::text is null or _cq_sync_group_id = %(group)s)
     ) and not exists (
+        select from aws_resource_relationships where source_cq_id is null
+    ) and not exists (
         select from awsrel_resources
         where cq_id between %(first_id)s and %(last_id)s and (%(group)s::text is null or sync_group = %(group)s)
     ) as is_empty,
     last_run.rows_fingerprint,
     last_run.inputs_fingerprint,
-    last_run.summary
+    last_run.summary,
+    array(select table_name from awsrel_kept_tables order by 1) as kept_tables,
+    exists (select from awsrel_groups where sync_group = %(group)s) or exists (
+        select from awsrel_runs where outcome = 'updated' and settings ->> 'sync_group' = %(group)s
+    ) as is_known_group
 from (select count(*) as total from awsrel_edits) edits
 left join (
     select s.rows_fingerprint, s.inputs_fingerprint, r.summary

@@ -5,6 +5,7 @@ select
         when 'A' then '{}'
         when 'D' then '2000-01-01 00:00'
         when 'I' then '0.0.0.0'
+        when 'R' then case t.typtype when 'm' then '{}' else 'empty' end
         when 'E' then (select min(enumlabel::text) from pg_catalog.pg_enum where enumtypid = t.oid)
         else case t.typname when 'uuid' then repeat('0', 32) when 'macaddr' then repeat('0', 12) else '0' end
     end

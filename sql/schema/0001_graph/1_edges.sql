@@ -1,6 +1,7 @@
 -- The edges, in the shape of CloudQuery's relationships transformer.
 -- Every sync gives every edge a new _cq_sync_time. Half-empty pages let that update leave the indexes alone.
-create table aws_resource_relationships (
+-- It exists already if it was adopted from CloudQuery.
+create table if not exists aws_resource_relationships (
     _cq_id uuid not null,
     _cq_sync_group_id text not null default '',
     _cq_sync_time timestamp,

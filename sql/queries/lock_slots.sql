@@ -1,4 +1,3 @@
 -- In slot order, so that of two runs that overlap, one gets all its locks.
-set local lock_timeout = {timeout};
 select count(pg_advisory_xact_lock(hashtext('awsrel-pg run ' || {schema}), slot))
 from generate_series({first}, {last}) slot

@@ -1,0 +1,57 @@
+"""The `status` command."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import awsrel_pg
+from awsrel_pg.cli.options import ConfigOption, DsnOption, Format, FormatOption, SchemaOption
+from awsrel_pg.cli.output import print_json, print_rows
+from awsrel_pg.config.dsn import choose_dsn
+from awsrel_pg.text import printable, some
+
+if TYPE_CHECKING:
+    from awsrel_pg.job.status import RunRecord
+
+COLUMNS = ("run", "started", "outcome", "seconds", "edges", "added", "removed", "settings", "error")
+
+
+def status(
+    check: Annotated[bool, typer.Option("--check", help="Exit 1 unless the graph is current.")] = False,
+    sync_group: Annotated[str | None, typer.Option(metavar="GROUP", help="Ask about this sync group alone.")] = None,
+    runs: Annotated[int, typer.Option(help="How many runs to show.")] = 10,
+    dsn: DsnOption = None,
+    config: ConfigOption = None,
+    schema: SchemaOption = None,
+    output_format: FormatOption = Format.table,
+) -> None:
+    """Say whether the graph is that of the rows now synced, and show the last runs.
+
+    Example: awsrel-pg status --check
+    """
+    found = awsrel_pg.status(choose_dsn(dsn, config or []), schema=schema, sync_group=sync_group, runs=runs)
+    if output_format is Format.json:
+        print_json({"current": found.current} | asdict(found))
+    else:
+        lines = [f'The graph in schema "{found.schema}" is {"" if found.current else "not "}current.']
+        lines += found.problems.values()
+        if found.kept_tables:
+            lines.append(f"Adopted edges are kept, unchecked, until these are synced: {some(found.kept_tables)}.")
+        typer.echo("\n".join(map(printable, lines)), err=output_format is Format.csv)
+        if found.runs or output_format is Format.csv:
+            print_rows(list(map(_row, found.runs)), COLUMNS, output_format)
+    if check and not found.current:
+        raise typer.Exit(1)
+
+
+def _row(run: "RunRecord") -> dict[str, object]:
+    from awsrel_pg.resolve.references import TYPES
+
+    options = [
+        f"--{name.replace('_', '-')} {','.join(value) if isinstance(value, list) else value}".removesuffix(" True")
+        for name, value in sorted(run.settings.items())
+        if value and value != list(TYPES)
+    ]
+    own = {"run": run.id, "started": f"{run.started_at:%Y-%m-%dT%H:%M:%SZ}", "outcome": run.outcome}
+    return dict.fromkeys(COLUMNS) | run.summary | own | {"settings": " ".join(options)}

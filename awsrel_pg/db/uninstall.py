@@ -1,0 +1,49 @@
+"""Removing what we installed, and nothing else."""
+
+from dataclasses import dataclass
+
+from psycopg import sql
+
+from awsrel_pg.db.adoption import EDGE_TABLE, PUBLIC_VIEWS, SET_ASIDE, is_adopted
+from awsrel_pg.db.connection import Connection, connect, resolve_schema
+from awsrel_pg.db.install import VERSION_TABLE, exists, installed_revision, writing
+from awsrel_pg.db.inventory import Installed, revisions, take_stock
+from awsrel_pg.db.locks import ALL_SLOTS, Patience, lock_migrations, lock_slots
+
+
+@dataclass(frozen=True)
+class Removal:
+    schema: str
+    removed: list[str]  # each as its kind and name
+    left_adopted_table: bool
+
+
+def uninstall(dsn: str = "", *, schema: str | None = None, dry_run: bool = False) -> Removal:
+    """Drops our objects in one transaction. It is refused if anyone else's depends on one of them."""
+    with connect(dsn) as connection:
+        schema = resolve_schema(connection, schema)
+        with writing(connection, schema, roll_back=dry_run):
+            lock_migrations(connection, schema, Patience.BOUNDED)
+            lock_slots(connection, schema, ALL_SLOTS, Patience.BRIEF)
+            ours = _ours(connection, schema)
+            adopted = any(one.name == EDGE_TABLE for one in ours) and is_adopted(connection)
+            doomed = [one for one in reversed(ours) if not (adopted and one.name == EDGE_TABLE)]
+            for one in doomed:
+                connection.execute(one.drop)
+            if adopted:
+                _put_views_back(connection, schema)
+    return Removal(schema, list(map(str, doomed)), adopted)
+
+
+def _ours(connection: Connection, schema: str) -> list[Installed]:
+    """Whatever is left of them. Without any of our private objects, the public names are someone else's."""
+    present = take_stock(connection, schema, installed_revision(connection, schema) or revisions()[-1])[0]
+    version = [Installed("table", VERSION_TABLE, "", "")] if exists(connection, schema, VERSION_TABLE) else []
+    return version + (present if any(one.name.startswith("awsrel_") for one in present) else [])
+
+
+def _put_views_back(connection: Connection, schema: str) -> None:
+    for name in PUBLIC_VIEWS:
+        if exists(connection, schema, name + SET_ASIDE):
+            rename = sql.SQL("alter table {} rename to {}")
+            connection.execute(rename.format(sql.Identifier(name + SET_ASIDE), sql.Identifier(name)))

@@ -1,0 +1,35 @@
+"""One call of `run`: where it goes, what it is to do, and when it began."""
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+from awsrel_pg.job.settings import Settings, Slots
+
+Progress = Callable[[str], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    dsn: str = field(repr=False)
+    settings: Settings
+    code_fingerprint: str
+    shard: str | None
+    slots: Slots
+    jobs: int | None
+    full: bool
+    dry_run: bool
+    wait: bool
+    progress: Progress
+    started: datetime = field(default_factory=lambda: datetime.now(UTC))
+    clock: float = field(default_factory=time.perf_counter)
+
+    def seconds(self) -> float:
+        return round(time.perf_counter() - self.clock, 2)
+
+    def described(self) -> dict[str, Any]:
+        """The settings, for the run's record and its log."""
+        how = {"shard": self.shard, "jobs": self.jobs, "full": self.full}
+        return asdict(self.settings) | {"rules": list(map(str, self.settings.rules))} | how
