@@ -27,5 +27,5 @@ def test_ids_are_those_of_cloudquerys_sdk(vector):
 def test_edge_ids_are_too(vector):
     edge = {column["name"]: column["value"] for column in vector["key"]}
     target = ids.target_key(edge["target_table"], edge["target_cq_id"], edge["target_identifier"])
-    keys = ids.edge_keys(edge["source_table"], edge["source_cq_id"], [(edge["source_column"], target)])
-    assert ids.hashed(keys) == [UUID(vector["cq_id"]).bytes]
+    computed = ids.edge_ids(edge["source_table"], [edge["source_cq_id"]], [(edge["source_column"], target)])
+    assert computed == [UUID(vector["cq_id"]).bytes]

@@ -216,6 +216,13 @@ def test_an_object_is_its_bucket_and_a_subscription_its_topic():
     assert targets(subscription.cells["arn"], topic, subscription) == {topic.node}
 
 
+def test_a_repeat_of_the_rows_own_arn_is_no_reference_whatever_the_other_rows_hold():
+    topic = f"arn:aws:sns:{R}:{A}:t"
+    repeating = resource("aws_sns_subscriptions", f"{topic}:1", subscription_arn=f"{topic}:1")
+    pending = resource("aws_sns_subscriptions", f"{topic}:2", subscription_arn="PendingConfirmation")
+    assert resolve(repeating).links(repeating) == resolve(repeating, pending).links(repeating) == set()
+
+
 def test_a_name_with_spaces_is_read_whole():
     short, long = (
         resource("aws_cloudwatch_alarms", f"arn:aws:cloudwatch:{R}:{A}:alarm:{n}") for n in ("High", "High CPU")

@@ -1,6 +1,6 @@
 """Fields in COPY's binary format. Edges share most of theirs, so each is encoded once and the rows are joined."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 START = b"PGCOPY\n\xff\r\n\0" + bytes(8)
 END = b"\xff\xff"
@@ -29,8 +29,15 @@ def uuid(value: str | None) -> bytes:
     return NULL if value is None else UUID_LENGTH + bytes.fromhex(value.replace("-", ""))
 
 
-def bigint(value: int) -> bytes:
-    return b"\0\0\0\x08" + value.to_bytes(8)
+def each_text(values: Iterable[str]) -> list[bytes]:
+    """Many at once, with NULL for an empty one."""
+    return [len(value).to_bytes(4) + value if value else NULL for value in map(str.encode, values)]
+
+
+def uuids(values: Iterable[str], *, after: bytes) -> list[bytes]:
+    """Many at once, each after another field."""
+    start, packed = after + UUID_LENGTH, bytes.fromhex("".join(values).replace("-", ""))
+    return [start + packed[place : place + 16] for place in range(0, len(packed), 16)]
 
 
 def boolean(value: bool) -> bytes:

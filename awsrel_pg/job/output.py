@@ -1,9 +1,12 @@
 """Turning one table's scanned rows into COPY data."""
 
+import struct
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import cast
+from itertools import accumulate, chain, compress, count, pairwise, repeat
+from operator import add, itemgetter
+from typing import TypeVar, cast
 
 from msgspec import Struct, field
 
@@ -35,10 +38,16 @@ GAP_COLUMNS = (
 )  # fmt: skip
 
 _EDGE_START = binary.row_start(len(EDGE_COLUMNS)) + binary.UUID_LENGTH
-_EDGE_PARTS = 5
+_EDGE_FIELDS = 5  # the pieces that an edge's columns are joined from
 _RESOURCE_START = binary.row_start(len(RESOURCE_COLUMNS))
 _GAP_START = binary.row_start(len(GAP_COLUMNS))
 
+_NULLS = binary.NULL * 2
+
+T = TypeVar("T")
+
+_first, _second = itemgetter(0), itemgetter(1)
+_pack_state, _pack_answers = struct.Struct("!i?iqi").pack, struct.Struct("!iq").pack  # each field after its length
 _text = lru_cache(maxsize=4096)(binary.text)
 
 
@@ -50,7 +59,10 @@ class Output(Struct):
 
 
 class TableOutput:
-    """Takes rows whose cells are `columns` and then the digest."""
+    """Takes rows whose cells are `columns` and then the digest.
+
+    It builds a batch column by column, since a Python statement for each field of each edge would take most of a run.
+    """
 
     def __init__(self, plan: TablePlan, scanner: Scanner, index: Index) -> None:
         self._table, self._identity, self._answers = plan.table.name, scanner.identity, index.answers
@@ -61,39 +73,27 @@ class TableOutput:
         self._older = {sync[:3] for sync in plan.to_scan if sync.time != latest[sync.group, sync.source]}
         self._times = {sync.time: binary.raw(sync.encoded_time) for sync in plan.to_scan}
 
-    def encode(self, nodes: Iterable[Sequence[ScannedRow]]) -> Output:
-        """A node is the rows that share an id: nearly always one."""
-        edges: list[bytes] = []
-        keys: list[str] = []
-        gaps: list[bytes] = []
-        resources, tallies = [], []
-        for node in nodes:
-            letters, digest, lookups = [], 0, b""
-            for row in node:
-                who = self._encoded_table + binary.uuid(row.cq_id)
-                described = who + binary.text(row.arn or None) + _origin(row.origin)
-                source = described + self._times[row.origin.time]
-                keys += ids.edge_keys(self._table, row.cq_id, row.edges)
-                letters.append(tally.ROW)
-                for (path, _), link in row.edges.items():
-                    letter, target = link.encoded or _link(link)
-                    edges += _EDGE_START, b"", _text(path), source, target
-                    letters.append(letter)
-                for path, link in row.gaps:
-                    gaps += (
-                        _GAP_START,
-                        who,
-                        _text(row.origin.place.group),
-                        _text(path),
-                        _gap(link.gap, bool(link.table)),
-                    )
-                    letters.append("" if link.table else tally.letter(link))
-                digest += cast(int, row.cells[-1])
-                lookups += row.lookups
-            tallies.append("".join(letters))
-            resources.append(self._resource(node, described, digest, lookups, tallies[-1]))
-        edges[1::_EDGE_PARTS] = ids.hashed(keys)
-        return Output(b"".join(edges), b"".join(resources), b"".join(gaps), tally.count(tallies))
+    def encode(self, rows: Sequence[ScannedRow], node_sizes: Sequence[int] | None) -> Output:
+        """`node_sizes` says how many rows in turn share an id, if any do."""
+        who = binary.uuids([row.cq_id for row in rows], after=self._encoded_table)
+        arns, origins = binary.each_text([row.arn for row in rows]), [_origin(row.origin) for row in rows]
+        described = list(map(b"".join, zip(who, arns, origins, strict=True)))
+        edges, tallies = self._edges(rows, described)
+        gaps = []
+        for place in compress(count(), [row.gaps for row in rows]):
+            group = _text(rows[place].origin.place.group)
+            for path, link in rows[place].gaps:
+                gaps.append(_GAP_START + who[place] + group + _text(path) + _gap(link.gap, bool(link.table)))
+                tallies[place] += "" if link.table else tally.letter(link)
+        states = [
+            _State(cast(int, row.cells[-1]), row.lookups, letters, bool(self._older) and self._is_older(row.origin))
+            for row, letters in zip(rows, tallies, strict=True)
+        ]
+        if node_sizes:
+            ends = list(accumulate(node_sizes))
+            states = [_merged(states[end - size : end]) for end, size in zip(ends, node_sizes, strict=True)]
+            rows, described = [rows[end - 1] for end in ends], [described[end - 1] for end in ends]
+        return Output(edges, self._resources(rows, described, states), b"".join(gaps), tally.count(tallies))
 
     def gone(self, nodes: Iterable[Node]) -> Output:
         rows = (
@@ -103,34 +103,73 @@ class TableOutput:
         fields = (_RESOURCE_START + b"".join(row.get(name, binary.NULL) for name in RESOURCE_COLUMNS) for row in rows)
         return Output(resources=b"".join(fields))
 
-    def _resource(
-        self, node: Sequence[ScannedRow], described: bytes, digest: int, lookups: bytes, letters: str
-    ) -> bytes:
-        row = node[-1]
-        identifier: str | None = self._identity.identifier(row.cells, row.arn)
-        if identifier == row.cq_id:
-            identifier = None
-        aliases = self._labels.aliases(row.cells, row.arn, identifier)
-        pinned = bool(self._older) and any(self._is_older(one.origin) for one in node)
-        # If one row of a node is pinned, its other rows' edges get no new sync time in bulk.
-        rescan = VOLATILE in lookups or (pinned and len(node) > 1)
-        return b"".join(
-            (
-                _RESOURCE_START,
-                described,
-                binary.text(identifier),
-                binary.text(aliases[0]) + binary.texts(aliases) if aliases else binary.NULL * 2,
-                _text(row.parent_table) + binary.uuid(row.cells[1]) if row.parent_table else binary.NULL * 2,
-                binary.boolean(pinned),
-                binary.bigint(digest % DIGEST_RANGE),
-                binary.raw(lookups),
-                binary.NULL if rescan else binary.bigint(self._answers(lookups)),
-                _text(letters),
-            )
+    def _edges(self, rows: Sequence[ScannedRow], described: Iterable[bytes]) -> tuple[bytes, list[str]]:
+        """The COPY data, and each row's tally."""
+        counts = [len(row.edges) for row in rows]
+        keys = [key for row in rows for key in row.edges]
+        links = [link.encoded or _link(link) for row in rows for link in row.edges.values()]
+        sources = map(add, described, [self._times[row.origin.time] for row in rows])
+        fields = [_EDGE_START] * (_EDGE_FIELDS * len(keys))
+        fields[1::_EDGE_FIELDS] = ids.edge_ids(self._table, _for_each([row.cq_id for row in rows], counts), keys)
+        fields[2::_EDGE_FIELDS] = map(_text, map(_first, keys))
+        fields[3::_EDGE_FIELDS] = _for_each(sources, counts)
+        fields[4::_EDGE_FIELDS] = map(_second, links)
+        letters = "".join(map(_first, links))
+        return b"".join(fields), [tally.ROW + letters[start:end] for start, end in pairwise([0, *accumulate(counts)])]
+
+    def _resources(self, rows: Sequence[ScannedRow], described: Iterable[bytes], states: Sequence["_State"]) -> bytes:
+        identifiers = self._identity.identifiers([row.cells for row in rows], [row.arn for row in rows])
+        aliases = self._labels.aliases(rows, identifiers)
+        fields = zip(
+            repeat(_RESOURCE_START),
+            described,
+            binary.each_text(identifiers),
+            [binary.text(names[0]) + binary.texts(names) if names else _NULLS for names in aliases],
+            [_parent(row.parent_table, row.cells[1]) if row.parent_table else _NULLS for row in rows],
+            [
+                # An empty answers column has the row scanned again in every run.
+                _pack_state(1, state.pinned, 8, state.digest, len(state.lookups))
+                + state.lookups
+                + (binary.NULL if VOLATILE in state.lookups else _pack_answers(8, self._answers(state.lookups)))
+                + _text(state.letters)
+                for state in states
+            ],
         )
+        return b"".join(chain.from_iterable(fields))
 
     def _is_older(self, origin: Origin) -> bool:
         return (origin.place.group, origin.source, origin.time) in self._older
+
+
+class _State(Struct, gc=False):
+    """What tells the next run whether to scan a row again."""
+
+    digest: int
+    lookups: bytes
+    letters: str
+    pinned: bool
+
+
+def _merged(states: Sequence[_State]) -> _State:
+    if len(states) == 1:
+        return states[0]
+    pinned = any(state.pinned for state in states)
+    return _State(
+        sum(state.digest for state in states) % DIGEST_RANGE,
+        # If one row is pinned, the others' edges get no new sync time in bulk.
+        b"".join(state.lookups for state in states) + VOLATILE * pinned,
+        "".join(state.letters for state in states),
+        pinned,
+    )
+
+
+def _for_each(values: Iterable[T], counts: Iterable[int]) -> Iterator[T]:
+    return chain.from_iterable(map(repeat, values, counts))
+
+
+@lru_cache(maxsize=4096)
+def _parent(table: str, cq_id: str | None) -> bytes:
+    return _text(table) + binary.uuid(cq_id)
 
 
 @lru_cache(maxsize=30_000)

@@ -60,7 +60,7 @@ class Tasks:
         with batches(self._connection, plan.table, selects.to_scan(salt, stale), large=plan.table.toasted) as found:
             for batch in found if selects.has_unique_ids else _whole_nodes(found):
                 rows = scanner.scan(batch)
-                yield output.encode(zip(rows) if selects.has_unique_ids else _nodes(rows))
+                yield output.encode(rows, None) if selects.has_unique_ids else output.encode(*_by_node(rows))
 
     def _compare(
         self, plan: TablePlan, selects: Selects, salt: int, output: TableOutput
@@ -118,8 +118,10 @@ def _node(cells: Row) -> Row:
     return cells[0], cells[2]
 
 
-def _nodes(rows: list[ScannedRow]) -> Iterator[list[ScannedRow]]:
-    return (merge_rows(list(node)) for _, node in groupby(rows, lambda row: _node(row.cells)))
+def _by_node(rows: list[ScannedRow]) -> tuple[list[ScannedRow], list[int]]:
+    """The rows with those that share an id merged, and how many each id has."""
+    nodes = [merge_rows(list(node)) for _, node in groupby(rows, lambda row: _node(row.cells))]
+    return [row for node in nodes for row in node], list(map(len, nodes))
 
 
 def _whole_nodes(batches: Iterator[list[Row]]) -> Iterator[list[Row]]:

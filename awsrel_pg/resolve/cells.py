@@ -10,6 +10,8 @@ from awsrel_pg.rules.documents import MAX_DEPTH, TooLarge
 
 Findings = list[tuple[str, Reference]]  # each with its source_column
 
+TOO_LARGE = Reference("", "")  # found in a cell that is past the limits
+
 MAX_PATH_LENGTH = 2048
 _REMEMBERED_KEYS = 2_000
 _REMEMBERED_STRINGS = 60_000
@@ -51,37 +53,37 @@ class CellFinder:
         self._strings = strings
         self._in_short_string: dict[str, list[Reference]] = {}
 
-    def worth_reading(self, cells: Iterable[str | None]) -> Iterable[str]:
-        """A column's distinct cells, or none if one look at them all shows that they hold no reference."""
-        distinct = set(filter(None, cells))
-        together = "\n".join(distinct)
-        return distinct if len(together) > documents.MAX_CELL_CHARACTERS or self._strings.may_hold(together) else ()
-
-    def find(self, cell: str, column: Position) -> Findings:
-        if (references := self._in_short_string.get(cell)) is not None:
-            return [(column.path, reference) for reference in references]
-        if len(cell) > documents.MAX_CELL_CHARACTERS:
-            raise TooLarge
-        found: Findings = []
-        self._in_string(cell, column, 0, found)
-        return found
+    def find(self, distinct: Iterable[str | None], column: Position) -> dict[str | None, Findings]:
+        """What each of a column's cells holds. One look at them all rules out most columns."""
+        cells = list(filter(None, distinct))
+        together = "\n".join(cells)
+        by_cell: dict[str | None, Findings] = {}
+        if len(together) > documents.MAX_CELL_CHARACTERS or self._strings.may_hold(together):
+            for cell in cells:
+                found = by_cell[cell] = []
+                try:
+                    if len(cell) > documents.MAX_CELL_CHARACTERS:
+                        raise TooLarge
+                    self._in_string(cell, column, 0, found)
+                except TooLarge:
+                    by_cell[cell] = [(column.path, TOO_LARGE)]
+        return by_cell
 
     def _in_string(self, text: str, position: Position, depth: int, found: Findings) -> None:
-        references = self._strings.whole(text)
+        references = self._in_short_string.get(text)
         if references is None:
-            references = []
-            if self._strings.may_hold(text):
+            references = self._strings.whole(text)
+            if references is None and self._strings.may_hold(text):
                 if (value := documents.parse(text)) is not None:
                     self._in_values([(position, value)], depth + 1, found)
                     return
-                if not documents.is_policy_text(text):
-                    references = self._strings.find(text)
-        for reference in references:
+                references = None if documents.is_policy_text(text) else self._strings.find(text)
+            if len(text) < 256:
+                if len(self._in_short_string) > _REMEMBERED_STRINGS:
+                    self._in_short_string.clear()
+                self._in_short_string[text] = references or []
+        for reference in references or ():
             found.append((position.path, reference))
-        if len(text) < 256:
-            if len(self._in_short_string) > _REMEMBERED_STRINGS:
-                self._in_short_string.clear()
-            self._in_short_string[text] = references
 
     def _in_values(self, values: list[tuple[Position, Any]], depth: int, found: Findings) -> None:
         """Walks level by level. Much of a scan's time is spent here, on strings already seen to hold nothing."""
@@ -93,12 +95,7 @@ class CellFinder:
             for position, value in values:
                 kind = type(value)
                 if kind is str:
-                    references = remembered(value)
-                    if references is None:
-                        self._in_string(value, position, depth, found)
-                    else:
-                        for reference in references:
-                            found.append((position.path, reference))
+                    self._in_string(value, position, depth, found)
                 elif kind is dict:
                     if ("Statement" in value or "Effect" in value) and documents.is_policy(value):
                         continue

@@ -1,6 +1,7 @@
 """Reading from a row who it is, where it lives, and under which keys it can be found."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from operator import itemgetter
 
 from awsrel_pg.resolve.estate import SYNC_COLUMNS, Cells, Estate, own_arn
 from awsrel_pg.resolve.index import Target
@@ -12,7 +13,7 @@ from awsrel_pg.rules.facts import each
 from awsrel_pg.rules.paths import Row
 from awsrel_pg.rules.templates import Template
 
-MAX_NAMES = 10_000  # for one row
+MAX_NAMES = 10_000  # of one kind, for one row
 
 
 def row_key(table: str, cq_id: str) -> str:
@@ -40,6 +41,8 @@ class Identity:
         named = sorted(column for _, template in self._names for column in template.columns)
         self.columns = tuple(dict.fromkeys([*SYNC_COLUMNS, *context_columns, *own, *named]))
         self.is_target = bool(facts.names or (own and facts.target))
+        self.is_named = self.is_target or bool(own)
+        self.id_column = facts.id_column
         self.is_indexed = bool(self._names or (own and facts.target) or self._is_parent)
         self._context = slice(2, len(SYNC_COLUMNS) + len(context_columns))
         self._arn, self._id, self._identifier = (
@@ -54,40 +57,48 @@ class Identity:
             return arn, origin_of(self._origin_columns, cells[self._context], partition, region, account)
         return "", origin_of(self._origin_columns, cells[self._context])
 
-    def own_id(self, cells: Cells) -> str:
-        return (self._id and cells[self._id]) or ""
+    def identifiers(self, rows: Sequence[Cells], arns: Iterable[str]) -> list[str]:
+        """What names each row in target_identifier, or "" if only its `_cq_id` can."""
+        first, last = self._identifier, self._id
+        named = [
+            (first and cells[first]) or arn or (last and cells[last]) for cells, arn in zip(rows, arns, strict=True)
+        ]
+        return [name if name and len(name) <= MAX_NAME_LENGTH else "" for name in named]
 
-    def identifier(self, cells: Cells, arn: str) -> str:
-        named = (self._identifier and cells[self._identifier]) or arn or self.own_id(cells)
-        return named if named and len(named) <= MAX_NAME_LENGTH else cells[0] or ""
+    def names(self, rows: Sequence[Cells]) -> Iterator[tuple[str, list[list[str]]]]:
+        """Each kind of name, with each row's names of it."""
+        for kind, template in self._names:
+            places = {column: self.columns.index(column) for column in template.columns}
+            if template.whole_column:
+                cells = map(itemgetter(*places.values()), rows)
+                yield kind, [[cell] if cell and len(cell) <= MAX_NAME_LENGTH else [] for cell in cells]
+            else:
+                yield kind, [_names(template, {name: cells[place] for name, place in places.items()}) for cells in rows]
 
-    def names(self, cells: Cells) -> list[tuple[str, str]]:
-        """The row's names, each with its kind."""
-        if not self._names:
-            return []
-        row = Row(dict(zip(self.columns, cells, strict=False)))
-        try:
-            names = [(kind, name) for kind, template in self._names for name in template.values(row)]
-        except TooLarge:  # the scan reports the cell
-            return []
-        return [name for name in names[:MAX_NAMES] if len(name[1]) <= MAX_NAME_LENGTH]
-
-    def targets(self, rows: Iterable[Cells]) -> Iterator[tuple[Target, bool]]:
+    def targets(self, rows: Sequence[Cells]) -> Iterator[tuple[Target, bool]]:
         """Each row as a target, with whether references from other sync groups may reach it."""
-        name_key, current, by_own = self._estate.name_key, self._estate.groups.current, self._facts.target
-        for cells in rows:
-            cq_id = cells[0] or ""
-            arn, origin = self.locate(cells)
-            place, keys = origin.place, []
-            if self._names:
-                keys = [name_key(kind, name, place.home_account, place.home_region) for kind, name in self.names(cells)]
-            if by_own and self._id and (own_id := cells[self._id]):
-                keys.append(own_id[:MAX_NAME_LENGTH])
-            if self._is_parent:
-                keys.append(row_key(self.table, cq_id))
-            identifier, found_by = self.identifier(cells, arn), arn if by_own else ""
+        located, by_own, current = list(map(self.locate, rows)), self._facts.target, self._estate.groups.current
+        keys = [[row_key(self.table, cells[0] or "")] if self._is_parent else [] for cells in rows]
+        if by_own and self._id:
+            for own, cells in zip(keys, rows, strict=True):
+                if own_id := cells[self._id]:
+                    own.append(own_id[:MAX_NAME_LENGTH])
+        for kind, names in self.names(rows):
+            for own, (_, origin), values in zip(keys, located, names, strict=True):
+                for value in values:
+                    own.append(self._estate.name_key(kind, value, origin.place.home_account, origin.place.home_region))
+        identifiers = self.identifiers(rows, [arn for arn, _ in located])
+        for cells, (arn, origin), identifier, own in zip(rows, located, identifiers, keys, strict=True):
+            cq_id, place, found_by = cells[0] or "", origin.place, arn if by_own else ""
             target = Target(
-                self.table, cq_id, "" if identifier == found_by else identifier, found_by,
-                place.group, place.source, place.account, place.region, keys, origin.time or "",
+                self.table, cq_id, "" if identifier == found_by != "" else identifier or cq_id, found_by,
+                place.group, place.source, place.account, place.region, own, origin.time or "",
             )  # fmt: skip
-            yield target, (place.group, place.source, place.account) in current
+            yield target, bool(current) and (place.group, place.source, place.account) in current
+
+
+def _names(template: Template, cells: dict[str, str | None]) -> list[str]:
+    try:
+        return [name for name in template.values(Row(cells))[:MAX_NAMES] if len(name) <= MAX_NAME_LENGTH]
+    except TooLarge:  # the scan reports the cell
+        return []

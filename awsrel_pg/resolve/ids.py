@@ -14,7 +14,7 @@ _digest = type(sha256()).digest
 def cq_id(key: Mapping[str, str | None]) -> str:
     """The id of a row with this key, whose values are spelled as CloudQuery prints them."""
     text = "".join([name + ("(null)" if value is None else value) for name, value in sorted(key.items())])
-    digits = hashed([text])[0].hex()
+    digits = _hashed([text])[0].hex()
     return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
 
 
@@ -23,13 +23,17 @@ def target_key(table: str, target_cq_id: str, identifier: str) -> str:
     return f"target_cq_id{target_cq_id}target_identifier{identifier}target_table{table}"
 
 
-def edge_keys(table: str, source_cq_id: str, edges: Iterable[tuple[str, str]]) -> list[str]:
-    """What `cq_id` would hash for a row's edges, each given as its source_column and `target_key`."""
-    source = f"source_cq_id{source_cq_id}source_table{table}"
-    return [f"source_column{column}{source}{target}" for column, target in edges]
+def edge_ids(table: str, source_cq_ids: Iterable[str], edges: Iterable[tuple[str, str]]) -> list[bytes]:
+    """What `cq_id` would give for many edges from one table, each given as its source_column and `target_key`."""
+    return _hashed(
+        [
+            f"source_column{column}source_cq_id{source}source_table{table}{target}"
+            for source, (column, target) in zip(source_cq_ids, edges, strict=True)
+        ]
+    )
 
 
-def hashed(keys: Iterable[str]) -> list[bytes]:
+def _hashed(keys: Iterable[str]) -> list[bytes]:
     """The ids of many keys at once, with no Python step for each."""
     names = map(_NAMESPACE.__add__, map(_digest, map(sha256, map(str.encode, keys))))
     digests = bytearray().join(map(_digest, map(sha1, names)))

@@ -1,24 +1,23 @@
 """Turning a table's rows into their edges."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import compress
 
 from msgspec import Struct
 
 from awsrel_pg import globs
-from awsrel_pg.resolve.cells import CellFinder, Findings, Position
+from awsrel_pg.resolve.cells import TOO_LARGE, CellFinder, Findings, Position
 from awsrel_pg.resolve.estate import Cells, Estate
 from awsrel_pg.resolve.identity import Identity
 from awsrel_pg.resolve.names import NameRule, rules_for
 from awsrel_pg.resolve.origin import Origin
-from awsrel_pg.resolve.references import ARN, CONTAINERS, ID, NAME, PARENT, Edges, Gap, Link, Reference
+from awsrel_pg.resolve.references import ARN, CONTAINERS, ID, NAME, PARENT, Edges, Gap, Link
 from awsrel_pg.resolve.resolver import Resolver
 from awsrel_pg.rules.documents import TooLarge
 from awsrel_pg.rules.facts import each
 from awsrel_pg.rules.paths import Row
 
-_TOO_LARGE = Reference("", "")
 _PASSED_OVER = Link("", gap=Gap("too_large"))
 
 
@@ -77,27 +76,30 @@ class Scanner:
         """Works column by column: most columns hold no reference at all, and the rest repeat their values."""
         columns = list(zip(*rows, strict=True))
         found: list[Findings] = [[] for _ in rows]
-        own_arns = columns[self._own_arn] if self._own_arn else None
+        own_arns = columns[self._own_arn] if self._own_arn else ()
+        distinct_arns = set(own_arns) - {None}
         for index, position in self._scanned:
-            if columns[index] == own_arns:
-                continue
-            distinct = self._finder.worth_reading(columns[index])
-            if by_cell := {cell: _within_limits(position.path, self._finder.find, cell, position) for cell in distinct}:
-                _spread(found, list(map(by_cell.get, columns[index])))
+            cells: Sequence[str | None] = columns[index]
+            distinct = set(cells)
+            if not distinct.isdisjoint(distinct_arns):  # many tables repeat the row's own ARN in a second column
+                cells = [None if cell == own else cell for cell, own in zip(cells, own_arns, strict=True)]
+                distinct = set(cells)
+            if by_cell := self._finder.find(distinct, position):
+                _spread(found, list(map(by_cell.get, cells)))
         for index, names, rules in self._rules:
             together = "\n".join(set(filter(None, columns[index])))
             if live := [rule for rule in rules if together and rule.needle in together]:
                 inputs = list(zip(*(columns[self.columns.index(name)] for name in names), strict=True))
-                by_input = {
-                    cells: _within_limits(self.columns[index], self._names, live, dict(zip(names, cells, strict=True)))
-                    for cells in set(inputs)
-                }
+                by_input = {one: self._names(live, dict(zip(names, one, strict=True))) for one in set(inputs)}
                 _spread(found, list(map(by_input.get, inputs)))
         return found
 
     def _names(self, rules: list[NameRule], cells: dict[str, str | None]) -> Findings:
         row, cell = Row(cells), cells[rules[0].column] or ""
-        return [finding for rule in rules if rule.needle in cell for finding in rule.find(row, self._root)]
+        try:
+            return [finding for rule in rules if rule.needle in cell for finding in rule.find(row, self._root)]
+        except TooLarge:
+            return [(rules[0].column, TOO_LARGE)]
 
     def _resolve(self, cells: Cells, findings: Findings) -> ScannedRow:
         cq_id, resolver = cells[0] or "", self._resolver
@@ -117,7 +119,7 @@ class Scanner:
         if findings:
             resolve, table, looked_up = resolver.resolve, self.identity.table, [lookups]
             for path, reference in findings:
-                if reference is _TOO_LARGE:
+                if reference is TOO_LARGE:
                     gaps += [] if (path, _PASSED_OVER) in gaps else [(path, _PASSED_OVER)]
                     continue
                 link = resolve(reference, place)
@@ -135,6 +137,8 @@ class Scanner:
 
 def merge_rows(rows: list[ScannedRow]) -> list[ScannedRow]:
     """Leaves each edge of the rows that share one id with the newest row that has it. That row comes last."""
+    if len(rows) == 1:
+        return rows
     rows.sort(key=lambda row: (row.origin.source or "", [str(cell) for cell in row.cells]))
     rows.sort(key=lambda row: row.origin.time or "", reverse=True)
     seen: set[tuple[str, str]] = set()
@@ -143,13 +147,6 @@ def merge_rows(rows: list[ScannedRow]) -> list[ScannedRow]:
         row.edges = {key: link for key, link in row.edges.items() if key not in seen}
         seen.update(row.edges)
     return rows[::-1]
-
-
-def _within_limits(column: str, find: Callable[..., Findings], *arguments: object) -> Findings:
-    try:
-        return find(*arguments)
-    except TooLarge:
-        return [(column, _TOO_LARGE)]
 
 
 def _spread(found: list[Findings], additions: list[Findings | None]) -> None:

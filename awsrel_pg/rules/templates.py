@@ -42,14 +42,15 @@ class Field:
             self._filters.append((FILTERS[name], argument))
 
     def values(self, row: Row, matched: Spot | None = None) -> list[str]:
-        if self.path is not None:
-            found = [spot[0] for spot in self.path.find(row, matched)]
+        if self.path is None:
+            values = _texts(matched[1 if self._source else 0]) if matched else []
+        elif self.path.steps:
+            values = [text for spot in self.path.find(row, matched) for text in _texts(spot[0])]
         else:
-            found = [matched[1 if self._source else 0]] if matched else []
-        values = [str(value).lower() if type(value) is bool else str(value) for value in found if _is_scalar(value)]
+            values = _texts(row.cells.get(self.path.column))
         for apply, argument in self._filters:
-            values = [result for value in values for result in apply(value, argument)]
-        return [value for value in values if value]
+            values = [result for value in values for result in apply(value, argument) if result]
+        return values
 
 
 class Template:
@@ -62,6 +63,7 @@ class Template:
         self._format = "{}".join(parts[::2])
         self.fields = [Field(field) for field in parts[1::2]]
         self.columns = {field.path.column for field in self.fields if field.path and field.path.column}
+        self.whole_column = self.columns == {text[1:-1]} and self._format == "{}"
 
     def values(self, row: Row, matched: Spot | None = None) -> list[str]:
         if self._format == "{}":
@@ -73,5 +75,7 @@ class Template:
         return next(iter(self.values(row, matched)), "") if self._format else ""
 
 
-def _is_scalar(value: object) -> bool:
-    return isinstance(value, str | int)
+def _texts(value: object) -> list[str]:
+    if isinstance(value, str):
+        return [value] if value else []
+    return [str(value).lower()] if isinstance(value, int) else []
