@@ -70,8 +70,7 @@ def print_unused(answer: "Answer", output_format: Format = Format.table) -> None
 
 def print_dangling(answer: "Answer", output_format: Format = Format.table) -> None:
     def target(row: "Row") -> str:
-        count = f" ({row['reference_count']} like it)" if row["reference_count"] > 1 else ""
-        named = local_part(row["target_identifier"]) if row["target_identifier"] else f"by name{count}"
+        named = local_part(row["target_identifier"]) if row["target_identifier"] else "(name not stored)"
         return f"{row['target_table']} {named}{'' if row['certain'] else ' (uncertain)'}"
 
     rows = [{"table": row["table"], **_cells(row), "gone": target(row), "field": _field(row)} for row in answer]

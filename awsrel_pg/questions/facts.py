@@ -41,6 +41,7 @@ class Shared(Fact, frozen=True, kw_only=True):
 class UnusedKind(Fact, frozen=True, kw_only=True):
     table: str
     used_by: tuple[str, ...]
+    not_needed: tuple[str, ...] = ()
     exempt: Globs = ()
     stand_ins: tuple[str, ...] = ()
     used_if: Globs = ()
@@ -84,7 +85,10 @@ def parents_of(table: str, catalog: Catalog, learned: Mapping[str, tuple[str, ..
 
 
 def table_rows(catalog: Catalog, parents: Mapping[str, tuple[str, ...]]) -> list[dict[str, object]]:
-    """The rows of awsrel_table_facts. Only the tables in `parents`, which are the synced ones, need their fields."""
+    """The rows of awsrel_table_facts, for the synced tables, which are those in `parents`.
+
+    Any other table matters only as the target of references that find no row, and only if it is unusual.
+    """
     facts = load_facts()
     fields = msgspec.structs.asdict(facts.meanings) | {"shared_fields": facts.shared.shared_fields}
     return [
@@ -98,7 +102,10 @@ def table_rows(catalog: Catalog, parents: Mapping[str, tuple[str, ...]]) -> list
             **{column: like(globs_for(name, held)) if name in parents else [] for column, held in fields.items()},
         }
         for name, table in sorted(catalog.tables.items())
-        if "*" not in name
+        if name in parents
+        or table.secondary
+        or table.id_prefix
+        or matches(facts.roles.listings + facts.shared.shared_tables, name)
     ]
 
 

@@ -43,22 +43,28 @@ begin atomic
         );
 end;
 
-create function awsrel_edges(picked text)
-returns table (
+create type awsrel_edge as (
     sync_group text, source_table text, source_cq_id uuid, source_column text, relationship_type text,
-    target_table text, target_cq_id uuid, target_identifier text, source_account_id text, source_region text
-) stable
+    target_table text, target_cq_id uuid, target_identifier text, source_account_id text
+);
+
+create function awsrel_all_edges(picked text) returns setof awsrel_edge stable
 begin atomic
     select e._cq_sync_group_id, e.source_table, e.source_cq_id, e.source_column, e.relationship_type,
-           e.target_table, e.target_cq_id, e.target_identifier, e.source_account_id, e.source_region
+           e.target_table, e.target_cq_id, e.target_identifier, e.source_account_id
     from aws_resource_relationships e
-    where e.relationship_type not in ('account_reference', 'region_reference')
-        and (e._cq_sync_group_id = picked or picked is null and not exists (
-            select from awsrel_groups g
-            where g.superseded
-                and (g.sync_group, g.source_name, g.account_id)
-                    = (e._cq_sync_group_id, coalesce(e._cq_source_name, ''), coalesce(e.source_account_id, ''))
-        ));
+    where e._cq_sync_group_id = picked or picked is null and not exists (
+        select from awsrel_groups g
+        where g.superseded
+            and (g.sync_group, g.source_name, g.account_id)
+                = (e._cq_sync_group_id, coalesce(e._cq_source_name, ''), coalesce(e.source_account_id, ''))
+    );
+end;
+
+-- An account or a region connects nothing.
+create function awsrel_edges(picked text) returns setof awsrel_edge stable
+begin atomic
+    select * from awsrel_all_edges(picked) where relationship_type not in ('account_reference', 'region_reference');
 end;
 
 create function awsrel_arn_account(arn text) returns text immutable
@@ -152,32 +158,47 @@ begin atomic
         and r.aliases @> array[node.key] collate "C" and r.identifier = node.key;
 end;
 
--- All the rows of some resources, with their parts.
-create function awsrel_members(nodes awsrel_node[], picked text)
-returns table (key text, table_name text, cq_id uuid) stable
-begin atomic
-    with recursive members (key, table_name, cq_id) as (
-        select n.key, twin.table_name, twin.cq_id from unnest(nodes) n, awsrel_twins(n, picked) twin
-        union
-        select m.key, part.source_table, part.source_cq_id
-        from members m
-        cross join lateral (
-            select e.source_table, e.source_cq_id
-            from awsrel_edges(picked) e
-            where (e.target_cq_id, e.target_table) = (m.cq_id, m.table_name)
-                and (e.source_table, e.target_table) in (
-                    select table_name, unnest(parents) from awsrel_table_facts where role = 'part'
-                ) is true
-                -- A run may have left out parent edges, but most parts also name their parent.
-                and (e.relationship_type = 'parent_reference' or exists (
-                    select from awsrel_resources r
-                    where (r.cq_id, r.table_name, r.sync_group) = (e.source_cq_id, e.source_table, e.sync_group)
-                        and r.parent_cq_id = m.cq_id
-                    offset 0
-                ))
-            offset 0
-        ) part
-        where m.table_name in (select unnest(parents) from awsrel_table_facts where role = 'part') is true
-    )
-    select * from members;
-end;
+create type awsrel_member as (key text, table_name text, cq_id uuid);
+
+-- All the rows of some resources, with their parts. A recursive query would be planned, and sized, for the largest hub.
+create function awsrel_members(nodes awsrel_node[], picked text) returns setof awsrel_member
+language plpgsql stable rows 100
+set search_path from current set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
+declare
+    level awsrel_member[] := array(
+        select row(n.key, twin.table_name, twin.cq_id)::awsrel_member from unnest(nodes) n, awsrel_twins(n, picked) twin
+    );
+    parts_of constant jsonb := (
+        select jsonb_object_agg(parent, parts)
+        from (
+            select parent, array_agg(f.table_name) as parts
+            from awsrel_table_facts f, unnest(f.parents) parent
+            where f.role = 'part'
+            group by parent
+        ) families
+    );
+begin
+    for height in 0 .. 8 loop
+        return query select * from unnest(level);
+        level := array(
+            select row(m.key, part.source_table, part.source_cq_id)::awsrel_member
+            from unnest(level) m
+            cross join lateral (
+                select distinct e.source_table, e.source_cq_id
+                from awsrel_edges(picked) e
+                where parts_of ? m.table_name
+                    and (e.target_cq_id, e.target_table) = (m.cq_id, m.table_name)
+                    and parts_of -> m.table_name ? e.source_table
+                    -- A run may have left out parent edges, but most parts also name their parent.
+                    and (e.relationship_type = 'parent_reference' or exists (
+                        select from awsrel_resources r
+                        where (r.cq_id, r.table_name, r.sync_group) = (e.source_cq_id, e.source_table, e.sync_group)
+                            and r.parent_cq_id = m.cq_id
+                        offset 0
+                    ))
+            ) part
+        );
+        exit when level = '{}';
+    end loop;
+end
+$$;

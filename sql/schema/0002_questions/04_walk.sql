@@ -1,5 +1,6 @@
 -- Walking the graph. Frontiers are arrays, whose size the planner cannot know, so these queries never join two sets:
 -- each looks rows up by index, tests membership by hash (`in ... is true`), or groups.
+-- Where one hub has most of the edges, the statistics would have every lookup scan the table: hence enable_seqscan.
 
 create type awsrel_link as (direction text, source_table text, source_column text, meaning text);
 
@@ -27,12 +28,13 @@ create function awsrel_step(frontier awsrel_node[], incoming text[], outgoing te
 returns table (
     from_key text, node awsrel_node, direction text, source_table text, source_column text, meaning text, cut boolean
 )
-language plpgsql stable set search_path from current set plan_cache_mode = force_generic_plan as $$
+language plpgsql stable
+set search_path from current set plan_cache_mode = force_generic_plan set enable_seqscan = off set jit = off as $$
 #variable_conflict use_column
 begin
     return query
     with members as materialized (
-        select * from awsrel_members(frontier, picked)
+        select distinct * from awsrel_members(frontier, picked)
     ), ends as (
         select m.key, e.*
         from members m

@@ -62,7 +62,7 @@ declare
 begin
     return query
     with found as (
-        select s.rank, r.table_name, r.cq_id, r.account_id, r.region, r.arn
+        select s.rank, r.table_name, r.cq_id, r.account_id, r.region, r.arn, r.name
         from (
             select min(rank) as rank, spelling, s.tables, account_id, region from awsrel_spellings(typed) s
             group by 2, 3, 4, 5
@@ -76,13 +76,19 @@ begin
         ) r
         where r.table_name like s.tables and awsrel_is_in(r.account_id, r.region, r.arn, s.account_id, s.region)
         union all
-        select 5, r.table_name, r.cq_id, r.account_id, r.region, r.arn from awsrel_rows(picked) r where r.cq_id = row_id
+        select 5, r.table_name, r.cq_id, r.account_id, r.region, r.arn, r.name
+        from awsrel_rows(picked) r
+        where r.cq_id = row_id
     ), ranked as (
-        -- A record may repeat a resource's name, and a tag its id.
+        -- A record may repeat a resource's name, a tag its id, and a longer name may end with it.
         select owner as node, rank() over (
             order by f.rank, owner.is_record,
-                     (select prefix = any(id_prefixes) from awsrel_table_facts where table_name = f.table_name collate "default")
-                         is not true
+                     not exists (
+                         select from awsrel_table_facts t
+                         where t.table_name = f.table_name collate "default" and prefix = any(t.id_prefixes)
+                             and right(owner.key, length(words)) = words
+                     ),
+                     right(f.name, length(words) + 1) = '/' || words is true
         ) as place
         from (select * from found where awsrel_is_in(account_id, region, arn, in_account, in_region) offset 0) f
         cross join awsrel_owner(f.table_name collate "default", f.cq_id, null, picked) owner

@@ -5,7 +5,7 @@ create type awsrel_side as (
 
 -- Roughly how much work the next level from these resources is.
 create function awsrel_weight(frontier awsrel_node[], picked text) returns bigint
-language plpgsql stable set search_path from current set plan_cache_mode = force_generic_plan as $$
+language plpgsql stable set search_path from current set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
 begin
     return cardinality(frontier) + (
         select count(*)
@@ -58,6 +58,7 @@ returns table (
 language plpgsql stable set search_path from current set jit = off set work_mem = '64MB' as $$
 declare
     meanings constant text[] := '{uses, used_by, mutual, mention}';
+    exhausted constant bigint := 1e18;
     ends awsrel_node[];
     near awsrel_side;
     far awsrel_side;
@@ -77,26 +78,28 @@ begin
         if far.weight < near.weight then
             other := near; near := far; far := other;
         end if;
-        level := awsrel_next(near.frontier, near.seen, meanings, meanings, max_rows, sync_group);
-        near.hops := near.hops || level.hops;
-        near.frontier := level.nodes;
-        near.seen := near.seen || array(select n.key from unnest(level.nodes) n);
-        near.depth := near.depth + 1;
-        meeting := (
-            select min(n.key collate "C") from unnest(level.nodes) n where n.key in (select unnest(far.seen)) is true
-        );
-        exit when meeting is not null;
-        perform awsrel_require(not level.cut and cardinality(near.seen) <= max_rows, format(
+        perform awsrel_require(near.weight < exhausted, format(
                     'The search was cut at its limit of %s resources, so a path may exist. Raise the limit.', max_rows
                 )),
                 awsrel_require(near.depth + far.depth < awsrel_max_depth(), format(
                     'The search was cut at %s steps, so a longer path may exist.', awsrel_max_depth()
                 ));
-        if level.nodes = '{}' then
+        level := awsrel_next(near.frontier, near.seen, meanings, meanings, max_rows, sync_group);
+        meeting := (
+            select min(n.key collate "C") from unnest(level.nodes) n where n.key in (select unnest(far.seen)) is true
+        );
+        if meeting is null and (level.cut or cardinality(near.seen) + cardinality(level.nodes) > max_rows) then
+            near.weight := exhausted;  -- the other end may still settle it
+        elsif level.nodes = '{}' then
             raise notice 'No chain of references connects the two.';
             return;
+        else
+            near.hops := near.hops || level.hops;
+            near.frontier := level.nodes;
+            near.seen := near.seen || array(select n.key from unnest(level.nodes) n);
+            near.depth := near.depth + 1;
+            near.weight := case when meeting is null then awsrel_weight(near.frontier, sync_group) end;
         end if;
-        near.weight := awsrel_weight(near.frontier, sync_group);
     end loop;
 
     if not near.is_first then

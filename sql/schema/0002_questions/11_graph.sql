@@ -13,7 +13,7 @@ end;
 -- The graph of resources, for export and drawing: its nodes, then its links.
 -- It is a resource's neighbourhood, or an account or region with whatever they link to, or everything.
 create function awsrel_graph(
-    resource text default null, max_depth integer default 2, in_account text default null, in_region text default null,
+    resource text default null, max_depth integer default 1, in_account text default null, in_region text default null,
     in_table text default null, sync_group text default null, max_rows integer default null,
     records boolean default false
 )
@@ -81,7 +81,8 @@ begin
         cross join awsrel_step(b.nodes, case when is_part then meanings else '{}' end, meanings, null, picked) s
         cross join lateral (select (b.by_key ->> s.from_key)::awsrel_node as node offset 0) near
         where case when (s.node).key in (select (node).key from inside) then s.direction = 'outgoing'
-                   else resource is null end
+                   -- An AWS-managed policy is in every account, and its other users are no concern of this one.
+                   else resource is null and (s.direction = 'outgoing' or s.from_key not like 'arn:%::aws:%') end
     ), elements as (
         select *
         from (
