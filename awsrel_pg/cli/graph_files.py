@@ -35,7 +35,7 @@ def export(
             help="csv, jsonl, graphml, dot, mermaid or neo4j. Default: by the file's suffix, else csv.",
         ),
     ] = None,
-    depth: DepthOption = 2,
+    depth: DepthOption = 1,
     records: Annotated[bool, typer.Option("--records", help="Include events, findings and other records.")] = False,
     limit: Annotated[int | None, typer.Option(help="The most resources. Default: 50,000 in a neighbourhood.")] = None,
     account: AccountOption = None,
@@ -50,8 +50,6 @@ def export(
 
     Example: awsrel-pg export --account 111122223333 -o prod.graphml
     """
-    if output is None:
-        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     written = awsrel_pg.export(
         output or sys.stdout, connection_string(dsn, config), schema=schema, format=file_format,
         resource=resource, depth=depth, records=records, limit=limit,
@@ -63,7 +61,7 @@ def export(
 def draw(
     resource: CentreArgument = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")] = Path("graph.html"),
-    depth: DepthOption = 2,
+    depth: DepthOption = 1,
     limit: Annotated[int, typer.Option(help="The most resources to draw.")] = 20_000,
     account: AccountOption = None,
     region: RegionOption = None,

@@ -33,14 +33,21 @@ const cy = cytoscape({
     {
       selector: "edge",
       style: {
-        "curve-style": "bezier", "target-arrow-shape": "triangle", "arrow-scale": 0.8, width: "data(width)",
-        "line-color": "#7d8898", "target-arrow-color": "#7d8898", opacity: 0.55,
+        "curve-style": "straight", "target-arrow-shape": "triangle", "arrow-scale": 0.8, width: "data(width)",
+        "line-color": "#7d8898", "target-arrow-color": "#7d8898", opacity: isSmall ? 0.55 : 0.3,
       },
     },
     { selector: "edge.mention", style: { "line-style": "dashed" } },
-    { selector: "edge.selected", style: { "line-color": "#1558b0", "target-arrow-color": "#1558b0", opacity: 1 } },
-    { selector: ".faded", style: { opacity: 0.25 } },
-    { selector: "edge.faded", style: { opacity: 0.1 } },
+    {
+      selector: "edge.selected",
+      // Curved and on top, so that a line that passes a row of boxes does not seem to end at each.
+      style: {
+        "curve-style": "unbundled-bezier", "control-point-distances": 34, "line-color": "#1558b0",
+        "target-arrow-color": "#1558b0", opacity: 0.75, "z-compound-depth": "top",
+      },
+    },
+    { selector: ".faded", style: { opacity: 0.35 } },
+    { selector: "edge.faded", style: { opacity: 0.06 } },
   ],
 });
 
@@ -48,7 +55,7 @@ const isShown = (resource) => !view.hidden.has(resource.service);
 const membersOf = (item) => (item.members ?? [item]).filter(isShown);
 const childrenOf = (group) => group.children.filter((child) => membersOf(child).length);
 const isLinkShown = (link) => isShown(link.source) && isShown(link.target) && (view.mentions || link.meaning !== "mention");
-const clipped = (text) => ([...text].length > 21 ? `${[...text].slice(0, 20).join("")}…` : text).replace(/\s/g, " ");
+const clipped = (text) => ([...text].length > 19 ? `${[...text].slice(0, 18).join("")}…` : text).replace(/\s/g, " ");
 
 // The open groups around a resource, and last the box that stands for it.
 function trail(resource) {

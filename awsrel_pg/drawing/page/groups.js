@@ -97,7 +97,8 @@ function resetGroups() {
   for (const kind of ["account", "region", "VPC"]) {
     const closed = childrenOf(root).filter((item) => item.kind === kind);
     for (const group of closed.sort((a, b) => b.members.length - a.members.length)) {
-      if (childrenOf(root).length + group.children.length > FIRST_VIEW) break;
+      const isMinor = group.members.length < resources.length / 16;
+      if (isMinor || childrenOf(root).length + group.children.length > FIRST_VIEW) break;
       group.open = true;
     }
   }

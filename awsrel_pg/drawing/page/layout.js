@@ -1,11 +1,11 @@
 // Where each box goes. Every open group is laid out alone, innermost first, so groups never overlap.
 cytoscape.use(cytoscapeDagre);
 
-const BOX = { width: 150, height: 40 };
+const BOX = { width: 158, height: 40 };
 const GAP = 14;
 const PADDING = 14;
 const HEADING = 22;
-const MAX_LAYERED_LINKS = 250;
+const MAX_LAYERED_LINKS = 150;
 
 // Each function takes boxes that have a size, gives them a corner, and returns the size of them all.
 function extent(boxes) {
@@ -15,17 +15,29 @@ function extent(boxes) {
   };
 }
 
-function inRows(boxes, top, minWidth) {
-  const area = boxes.reduce((sum, box) => sum + (box.width + GAP) * (box.height + GAP), 0);
-  const width = Math.max(minWidth, Math.sqrt(area * 1.6));
-  let [x, y, rowHeight] = [0, top, 0];
-  for (const box of boxes) {
-    if (x > 0 && x + box.width > width) [x, y, rowHeight] = [0, y + rowHeight + GAP, 0];
-    Object.assign(box, { x, y });
-    x += box.width + GAP;
-    rowHeight = Math.max(rowHeight, box.height);
+// How far a screen must zoom out to hold something of this size.
+const cost = ({ width, height }) => Math.max(width / 1.45, height);
+
+// Puts each box in the highest free corner, trying several widths.
+function packed(boxes) {
+  const gap = 2.4 * GAP;
+  const apart = (a, b) => a.x >= b.x + b.width + gap - 1 || a.y >= b.y + b.height + gap - 1;
+  function within(width) {
+    const corners = [{ x: 0, y: 0 }];
+    boxes.forEach((box, count) => {
+      const placed = boxes.slice(0, count);
+      corners.sort((a, b) => a.y - b.y || a.x - b.x);
+      const isFree = (spot) => placed.every((other) => apart(spot, other) || apart(other, spot));
+      Object.assign(box, corners.find((at) => (!at.x || at.x + box.width <= width) && isFree({ ...box, ...at })));
+      const below = box.y + box.height + gap;
+      corners.push({ x: box.x + box.width + gap, y: box.y }, { x: box.x, y: below }, { x: 0, y: below });
+    });
+    return extent(boxes);
   }
-  return extent(boxes);
+  const widest = Math.max(0, ...boxes.map((box) => box.width));
+  const widths = Array.from({ length: 9 }, (_, more) => widest + more * (BOX.width + gap) + 1);
+  const costs = widths.map((width) => cost(within(width)));
+  return within(widths[costs.indexOf(Math.min(...costs))]);
 }
 
 function inLayers(boxes, pairs, rankDir) {
@@ -49,19 +61,15 @@ function inLayers(boxes, pairs, rankDir) {
   return extent(boxes);
 }
 
-// Linked boxes go in layers, whichever way suits a screen better, and the others in rows below.
+// Layers show the links best, but only while they leave the labels legible. Otherwise the boxes are packed.
 function arrange(boxes, pairs) {
-  const ends = new Set(pairs.length > MAX_LAYERED_LINKS ? [] : pairs.flatMap((pair) => [pair.source, pair.target]));
-  const linked = boxes.filter((box) => ends.has(box.item));
-  let size = { width: 0, height: -GAP };
-  if (linked.length) {
-    const cost = ({ width, height }) => Math.max(width / 1.4, height);
-    const across = cost(inLayers(linked, pairs, "LR"));
-    size = inLayers(linked, pairs, "TB");
-    if (across < cost(size)) size = inLayers(linked, pairs, "LR");
+  boxes.sort((a, b) => b.width * b.height - a.width * a.height);
+  const tight = cost(packed(boxes));
+  if (pairs.length && pairs.length <= MAX_LAYERED_LINKS) {
+    const [best] = ["TB", "LR"].map((way) => [cost(inLayers(boxes, pairs, way)), way]).sort((a, b) => a[0] - b[0]);
+    if (best[0] <= (isSmall ? Math.max(2 * tight, 600) : 1.15 * tight)) return inLayers(boxes, pairs, best[1]);
   }
-  inRows(boxes.filter((box) => !ends.has(box.item)), size.height + GAP, size.width);
-  return extent(boxes);
+  return packed(boxes);
 }
 
 // The centre of every closed box. `pairsIn` has the links between each group's children.

@@ -24,7 +24,7 @@ function neighbours(heading, resource, near, far) {
   found.sort((a, b) => byLabel(a[0], b[0]));
   return [
     element("h2", {}, `${heading} (${found.length})`),
-    ...entries(found, ([other, reasons]) => [linkTo(other), quiet(placeOf(other)), ...reasons.map(why)]),
+    ...entries(found, ([other, reasons]) => [linkTo(other), quiet(placeOf(other)), ...reasons.sort((a, b) => a.field.length - b.field.length).map(why)]),
   ];
 }
 
@@ -99,8 +99,9 @@ function search() {
 
 function reset() {
   resetGroups();
-  select(null);
   filter(hues.keys(), true);
+  select(isSmall ? null : focus);
+  frame(focus);
 }
 
 const checkboxes = new Map();
@@ -115,7 +116,9 @@ document.title = byId("title").textContent = graph.title;
 byId("totals").textContent = `${resources.length.toLocaleString("en")} resources, ${links.length.toLocaleString("en")} links`;
 byId("notes").append(...graph.notes.map((note) => element("p", { className: "warning" }, note)));
 byId("search").oninput = search;
-byId("search").onkeydown = (event) => event.key === "Enter" && byId("results").querySelector("button")?.click();
+byId("search").onkeydown = (event) => {
+  if (event.key === "Enter") byId("results").querySelector("button")?.click();
+};
 byId("all").onclick = () => filter(hues.keys(), true);
 byId("none").onclick = () => filter(hues.keys(), false);
 byId("fit").onclick = () => frame();
@@ -124,9 +127,14 @@ byId("mentions").onchange = (event) => {
   view.mentions = event.target.checked;
   render();
 };
-cy.on("tap", (event) => event.target === cy && select(null));
+cy.on("tap", (event) => {
+  if (event.target === cy) select(null);
+});
 cy.on("tap", "node", (event) => select(items.get(event.target.id())));
-cy.on("dbltap", "node", (event) => items.get(event.target.id()).children && toggle(items.get(event.target.id())));
+cy.on("dbltap", "node", (event) => {
+  const item = items.get(event.target.id());
+  if (item.children) toggle(item);
+});
 cy.on("tap", "edge", (event) => {
   const reasons = event.target.scratch("links");
   showDetails([
