@@ -1,0 +1,93 @@
+"""Times the questions on acme and on many copies of it, and a walk over the adjacency view against a DISTINCT one.
+
+python -m benchmarks.questions SMALL_DSN LARGE_DSN    # both already run
+"""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+
+from psycopg import sql
+
+import awsrel_pg
+from awsrel_pg.db.connection import Connection, connect
+
+HOME = {"account": "111122223333", "region": "us-east-1"}  # of acme itself, which is the first copy
+ROUNDS = 7
+
+DISTINCT_VIEW = """
+create temporary view distinct_adjacency as
+select distinct a_table, a_cq_id, b_table, b_cq_id
+from aws_resource_relationships_undirected
+where relationship_type not in ('account_reference', 'region_reference')
+"""
+THREE_HOPS = sql.SQL("""
+with recursive reached (table_name, cq_id, hops) as (
+    select {table}::text, {cq_id}::uuid, 0
+    union
+    select a.b_table, a.b_cq_id, r.hops + 1
+    from reached r
+    join {view} a on (a.a_table, a.a_cq_id) = (r.table_name, r.cq_id)
+    where r.hops < 3
+)
+select count(distinct (table_name, cq_id)) from reached
+""")
+
+
+def measure(small_dsn: str, large_dsn: str) -> dict[str, float]:
+    """Median seconds, as `show_sql_small`, `path_cli_large` and so on, and `walk_adjacency` and `walk_distinct`."""
+    function, key, subnet = (
+        awsrel_pg.show(name, small_dsn, table=table, account=HOME["account"], region=HOME["region"]).resource or {}
+        for name, table in (("worker", "lambda_functions"), ("alias/data", "kms_aliases"), ("public-a", "ec2_subnets"))
+    )
+    questions = {"show": [function], "impact": [key], "path": [key, subnet]}
+    seconds: dict[str, float] = {}
+    with connect(small_dsn) as small, connect(large_dsn) as large:
+        for question, resources in questions.items():
+            names = [resource["identifier"] for resource in resources]
+            call = sql.SQL("select * from {}({})").format(
+                sql.Identifier(f"awsrel_{question}"), sql.SQL(", ").join(names)
+            )
+            command = [sys.executable, "-m", "awsrel_pg", question, *names, "--dsn"]
+            ways: dict[str, Callable[[], object]] = {}
+            for size, dsn, connection in (("small", small_dsn, small), ("large", large_dsn, large)):
+                ways[f"{question}_sql_{size}"] = partial(connection.execute, call)
+                ways[f"{question}_python_{size}"] = partial(getattr(awsrel_pg, question), *names, dsn)
+                ways[f"{question}_cli_{size}"] = partial(
+                    subprocess.run, [*command, dsn], capture_output=True, check=True
+                )
+            seconds |= _medians(ways, ROUNDS)
+        return seconds | _walks(large, function["table"], function["cq_id"])
+
+
+def _walks(connection: Connection, table: str, cq_id: str) -> dict[str, float]:
+    def walk(view: str) -> None:
+        found = connection.execute(THREE_HOPS.format(table=table, cq_id=cq_id, view=sql.Identifier(view))).fetchall()
+        counts.update(found)
+
+    counts: set[tuple[object, ...]] = set()
+    connection.execute(DISTINCT_VIEW)
+    seconds = _medians({"walk_adjacency": partial(walk, "aws_resource_adjacency")}, ROUNDS)
+    seconds |= _medians({"walk_distinct": partial(walk, "distinct_adjacency")}, 1)
+    if len(counts) != 1:
+        raise AssertionError(f"The two views reach different numbers of rows: {counts}")
+    return seconds
+
+
+def _medians(ways: dict[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+    """The ways take turns, so that a busy moment slows them alike."""
+    times: dict[str, list[float]] = {name: [] for name in ways}
+    for _ in range(rounds):
+        for name, way in ways.items():
+            start = time.perf_counter()
+            way()
+            times[name].append(time.perf_counter() - start)
+    return {name: median(taken) for name, taken in times.items()}
+
+
+if __name__ == "__main__":
+    print(json.dumps(measure(*sys.argv[1:3]), indent=2))

@@ -1,0 +1,110 @@
+"""The questions at the terminal, and from other roles and schemas."""
+
+import csv
+import json
+
+import psycopg
+import pytest
+from psycopg import sql
+from typer.testing import CliRunner
+
+import awsrel_pg
+from awsrel_pg import Refused
+from awsrel_pg.cli import answers, app
+from awsrel_pg.cli.options import Format
+from tests.questions.estates import HOSTILE_NAMES, build, group, instance, names, volume
+from tests.rows import A, R
+from tests.support import cli
+
+QUEUE = f"arn:aws:sqs:{R}:{A}:jobs"
+QUESTIONS = {
+    "show": [QUEUE],
+    "impact": [QUEUE],
+    "path": [QUEUE, f"acme-prod-assets-{R}"],
+    "unused": [],
+    "dangling": [],
+    "diff": [],
+    "coverage": [],
+}
+
+
+@pytest.mark.parametrize("question", QUESTIONS)
+def test_every_format_prints_what_the_function_returns(day2, question):
+    def printed(output_format):
+        result = CliRunner().invoke(app, [question, *QUESTIONS[question], "--dsn", day2, "--format", output_format])
+        assert result.exit_code == 0, result.exception
+        return result.stdout
+
+    with psycopg.connect(day2) as connection:
+        call = sql.SQL("select json_agg(q) from {}({}) q").format(
+            sql.Identifier(f"awsrel_{question}"), sql.SQL(", ").join(QUESTIONS[question])
+        )
+        (rows,) = connection.execute(call).fetchone()
+    assert json.loads(printed("json")) == rows
+    assert {"table", "cq_id", "identifier"} <= set(rows[0])
+    assert [one["cq_id"] for one in csv.DictReader(printed("csv").splitlines())] == [one["cq_id"] for one in rows]
+    assert rows[-1].get("source_column", "unused") in printed("table")
+
+
+def test_show_prints_a_tree(dsn, capsys):
+    build(dsn, [group(1, 2), group(2, 3), group(3), group(4, tags={"see": "sg-00000000000000001"})])
+    answers.print_show(awsrel_pg.show("g1", dsn, depth=2))
+    assert [" ".join(line.split()) for line in capsys.readouterr().out.replace("0" * 16, "").splitlines()] == [
+        f"aws_ec2_security_groups security-group/sg-1 (g1) [{A} {R}]",
+        "├─→ aws_ec2_security_groups security-group/sg-2 (g2) ip_permissions[].UserIdGroupPairs[].GroupId",
+        "│ └─→ aws_ec2_security_groups security-group/sg-3 (g3) ip_permissions[].UserIdGroupPairs[].GroupId",
+        "└─← aws_ec2_security_groups security-group/sg-4 (g4) tags.see (mention)",
+    ]
+
+
+def test_an_ambiguous_resource_exits_2_with_its_candidates(day1):
+    result = cli("show", "jobs", "--dsn", day1, "--format", "json")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert QUEUE in result.stderr
+
+
+def test_names_stay_text_at_the_terminal(hostile, capsys):
+    answer = awsrel_pg.show("g0", hostile)
+    answers.print_show(answer)
+    lines = capsys.readouterr().out.splitlines()
+    assert len(lines) == 1 + len(HOSTILE_NAMES)
+    assert all(map(str.isprintable, lines))
+    answers.print_show(answer, Format.csv)
+    assert "'=SUM(1,2)" in capsys.readouterr().out
+    with pytest.raises(Refused, match="Did you mean") as refusal:
+        awsrel_pg.show("two lines red", hostile)
+    assert str(refusal.value).count("\n") == 1
+    assert "\x1b" not in str(refusal.value)
+
+
+def test_there_must_be_a_graph(dsn):
+    with pytest.raises(Refused, match="has no graph"):
+        awsrel_pg.unused(dsn)
+    awsrel_pg.upgrade(dsn)
+    with pytest.raises(Refused, match="no graph yet"):
+        awsrel_pg.unused(dsn)
+
+
+def test_a_reader_can_ask_any_schema_whatever_its_search_path(db, dsn):
+    odd = 'Prod "AWS"; %s'
+    db.execute(sql.SQL("create schema {}").format(sql.Identifier(odd)))
+    build(dsn, [group(1, 2), group(2)])
+    build(dsn, [group(1), volume(1), instance(1)], schema=odd)
+    build(dsn, [group(1, 3, note="vol-00000000000000009"), group(3), volume(1), instance(1)], schema=odd)
+    assert [names(awsrel_pg.show("g1", dsn, schema=schema)) for schema in (None, odd)] == [{"g2"}, {"g3", None}]
+
+    calls = {
+        "show('g1')": 2, "impact('g3')": 1, "path('g1', 'g3')": 2, "unused()": 1, "unused_kinds() where listed": 1,
+        "dangling()": 1, "diff()": 2, "coverage() where cause = 'target_gone'": 1, "graph()": 7, "find('g1')": 1,
+    }  # fmt: skip
+    with db.transaction(force_rollback=True):
+        setup = """
+            create role question_reader;
+            grant usage on schema {0} to question_reader;
+            grant select on all tables in schema {0} to question_reader;
+            revoke select on {0}.aws_ec2_security_groups from question_reader;
+            set local role question_reader; set local search_path = public; set transaction read only
+        """
+        db.execute(sql.SQL(setup).format(sql.Identifier(odd)))
+        select = sql.SQL("select from {}.awsrel_{}")
+        assert {call: db.execute(select.format(sql.Identifier(odd), sql.SQL(call))).rowcount for call in calls} == calls

@@ -1,0 +1,103 @@
+"""People delete what `unused` prints."""
+
+import pytest
+
+import awsrel_pg
+from awsrel_pg import Refused
+from awsrel_pg.questions.facts import load_facts
+from tests.questions.estates import HERE, arn, build, ec2, ec2_id, instance, queue, said, sync, volume
+from tests.rows import R2, A, B, R, Row, row
+
+ESTATE = [
+    instance(1, block_device_mappings=[{"Ebs": {"VolumeId": ec2_id("vol", 1)}}]),
+    volume(1),
+    volume(2, attachments=[{"InstanceId": ec2_id("i", 404)}]),
+    volume(3),
+]
+
+
+def volumes(dsn, **options):
+    answer = awsrel_pg.unused(dsn, kinds=["volumes"], **options)
+    return answer, {int(one["identifier"][-17:], 16): one["verified"] for one in answer}
+
+
+def test_mentions_and_records_are_not_use_but_any_other_reference_is(dsn):
+    snapshot = ec2("ebs_snapshots", "snapshot", "snapshot_id", ec2_id("snap", 1), volume_id=ec2_id("vol", 3))
+    event = row("aws_cloudtrail_events", **HERE, event_id="e", resources=[{"ResourceName": ec2_id("vol", 3)}])
+    build(dsn, [*ESTATE, snapshot, event, volume(4), queue("q", setting=ec2_id("vol", 4))])
+    answer, found = volumes(dsn)
+    assert found == {3: True}
+    assert answer.rows[0]["mentions"] == 1
+
+
+@pytest.mark.parametrize(
+    ("rows", "settings", "reason"),
+    [
+        (ESTATE[1:], {}, "not synced: aws_ec2_instances"),
+        (ESTATE, {"skip_tables": "aws_ec2_inst*"}, "by the last run: aws_ec2_instances"),
+        (ESTATE, {"skip_tables": "aws_ec2_ebs_volumes"}, "by the last run: aws_ec2_ebs_volumes"),
+        (ESTATE, {"skip_columns": "block_device_mappings[].Ebs"}, "by the last run: aws_ec2_instances"),
+        (ESTATE, {"types": "arn,name,parent"}, "id_reference"),
+        (ESTATE, {"shard": "1/2"}, "not every shard"),
+    ],
+)
+def test_a_kind_is_left_out_when_a_use_could_not_be_seen(dsn, rows, settings, reason):
+    build(dsn, rows, **settings)
+    answer, found = volumes(dsn)
+    assert found == {}
+    assert [note for note in answer.notes if note.startswith("Left out volumes") and reason in note]
+    assert not any(volumes(dsn, include_left_out=True)[1].values())
+
+
+def test_the_kind_returns_once_every_slot_has_been_read_in_full(dsn):
+    build(dsn, ESTATE, skip_tables="aws_ec2_instances")
+    awsrel_pg.run(dsn, shard="1/2", skip_columns="tags")
+    assert volumes(dsn)[1] == {}
+    awsrel_pg.run(dsn, shard="2/2", skip_columns="tags")
+    assert volumes(dsn)[1] == {3: True}
+    sync(dsn, ESTATE)
+    awsrel_pg.run(dsn, shard="2/2", skip_columns="tags")
+    assert volumes(dsn)[1] == {}
+
+
+def test_an_answer_that_rests_on_an_empty_table_is_unverified(dsn):
+    build(dsn, [volume(3)], empty=["aws_ec2_instances"])
+    assert [(one["verified"], one["empty_tables"]) for one in volumes(dsn)[0]] == [(False, ["aws_ec2_instances"])]
+    build(dsn, [*ESTATE, volume(4, account=B), volume(5, region=R2)])
+    assert volumes(dsn)[1] == {3: True, 4: False, 5: False}
+    assert volumes(dsn, account=A, region=R2)[1] == {5: False}
+
+
+@pytest.mark.parametrize("cells", [{"_cq_id": None}, {"placement": "[" * 2000 + f'"{ec2_id("vol", 3)}"' + "]" * 2000}])
+def test_an_answer_that_rests_on_an_unread_row_is_unverified(dsn, cells):
+    build(dsn, [*ESTATE, Row("aws_ec2_instances", instance(2).cells | cells)])
+    assert [(one["verified"], one["unread_tables"]) for one in volumes(dsn)[0]] == [(False, ["aws_ec2_instances"])]
+
+
+def test_an_alias_alone_does_not_use_its_key(dsn):
+    def key(name, *aliases):
+        key_id = name.encode().hex().ljust(8, "0")[:8] + "-0000-4000-8000-000000000000"
+        made = row("aws_kms_keys", arn=f"arn:aws:kms:{R}:{A}:key/{key_id}", **HERE, key_id=key_id, tags={"Name": name})
+        return made, *(
+            row("aws_kms_aliases", arn=f"arn:aws:kms:{R}:{A}:{alias}", **HERE, alias_name=alias, target_key_id=key_id)
+            for alias in aliases
+        )
+
+    (granted,) = key("granted")
+    rows = [
+        *key("bare"), *key("idle", "alias/idle"), *key("busy", "alias/old", "alias/busy"),
+        *key("managed", "alias/aws/s3"),
+        granted, row("aws_kms_key_grants", granted, **HERE, key_arn=arn(granted), grant_id="1"),
+        queue("q", kms_master_key_id="alias/busy"),
+    ]  # fmt: skip
+    build(dsn, rows, empty=[f"aws_{names.split('|')[-1]}" for names in load_facts().kinds["kms_keys"].used_by])
+    answer = awsrel_pg.unused(dsn, kinds="kms_keys")
+    assert {one["name"] for one in answer} == {"bare", "idle"}
+    assert said(answer, "Data encrypted with a key")
+
+
+def test_a_mistyped_filter_is_not_an_empty_answer(day1):
+    with pytest.raises(Refused, match=r'no kind "disks".* volumes'):
+        awsrel_pg.unused(day1, kinds=["disks"])
+    with pytest.raises(Refused, match="Nothing is synced in account prod"):
+        awsrel_pg.unused(day1, account="prod")
