@@ -10,6 +10,7 @@ import os
 from alembic import context
 from alembic.util import CommandError
 from sqlalchemy import StaticPool, create_engine
+from sqlalchemy.exc import DBAPIError
 
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
 from awsrel_pg.db.install import VERSION_TABLE, prepare_migration, writing
@@ -29,7 +30,10 @@ def migrate(connection: Connection, schema: str) -> None:
     with engine.connect() as wrapped:
         wrapped.begin()
         context.configure(connection=wrapped, version_table=VERSION_TABLE, version_table_schema=schema)
-        context.run_migrations()
+        try:
+            context.run_migrations()
+        except DBAPIError as error:
+            raise error.orig or error from None  # the driver's own errors are the ones that we explain
 
 
 if context.is_offline_mode():

@@ -49,7 +49,7 @@ def _row(run: "RunRecord") -> dict[str, object]:
     from awsrel_pg.resolve.references import TYPES
 
     options = [
-        f"--{name.replace('_', '-')} {','.join(value) if isinstance(value, list) else value}".removesuffix(" True")
+        f"{name}={','.join(value) if isinstance(value, list) else value}".removesuffix("=True")
         for name, value in sorted(run.settings.items())
         if value and value != list(TYPES)
     ]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from awsrel_pg.cli.logs import logger
 from awsrel_pg.cli.options import ConfigOption, DsnOption, Format, FormatOption, SchemaOption
 from awsrel_pg.cli.output import print_json, print_rows
 from awsrel_pg.text import printable
@@ -61,7 +62,7 @@ def transform(
         dry_run=dry_run,
     )
     for warning in summary.warnings:
-        typer.echo(printable(f"Warning: {warning}"), err=True)
+        logger.warning("%s", printable(warning), extra={"event": "transform_warning"})
     if output_format is Format.json:
         print_json(asdict(summary))
     elif dry_run:

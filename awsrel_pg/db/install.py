@@ -1,6 +1,7 @@
 """Installing and upgrading our objects in a destination's schema."""
 
 import logging
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -9,7 +10,7 @@ from psycopg import sql
 from awsrel_pg.db import adoption
 from awsrel_pg.db.adoption import EDGE_TABLE as EDGE_TABLE
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
-from awsrel_pg.db.inventory import Installed, take_stock
+from awsrel_pg.db.inventory import Installed, shows_installation, take_stock
 from awsrel_pg.db.inventory import revisions as revisions
 from awsrel_pg.db.locks import ALL_SLOTS, Patience, lock_migrations, lock_slots
 from awsrel_pg.db.queries import query
@@ -17,8 +18,11 @@ from awsrel_pg.errors import Refused
 from awsrel_pg.text import some
 
 VERSION_TABLE = "awsrel_version"
+VERSION = Installed("table", VERSION_TABLE, "", "")
 
 logger = logging.getLogger(__name__)
+
+_alembic_in_use = threading.Lock()  # it keeps a migration's state in globals
 
 
 @contextmanager
@@ -57,8 +61,12 @@ def installed_revision(connection: Connection, schema: str) -> str | None:
     return revision
 
 
-def require_whole(connection: Connection, schema: str, revision: str) -> None:
-    if missing := take_stock(connection, schema, revision)[1]:
+def require_whole(connection: Connection, schema: str, revision: str | None) -> None:
+    """Refuses a schema from which some of our objects were dropped."""
+    present, missing = take_stock(connection, schema, revision)
+    if revision is None:
+        missing = [VERSION] if shows_installation(present) else []
+    if missing:
         raise _damaged(schema, missing)
 
 
@@ -74,12 +82,10 @@ def prepare_migration(connection: Connection, schema: str, patience: Patience, *
     if revision := installed_revision(connection, schema):
         _restore(connection, schema, revision)
         return
-    present = take_stock(connection, schema, revisions()[-1])[0]
-    if any(one.name.startswith("awsrel_") for one in present):
-        raise _damaged(schema, [Installed("table", VERSION_TABLE, "", "")])
+    require_whole(connection, schema, None)
     if exists(connection, schema, EDGE_TABLE):
         adoption.require_adoptable(connection, schema, asked=adopt)
-    elif present:
+    elif present := take_stock(connection, schema, None)[0]:
         raise Refused(f'Schema "{schema}" already has a {present[0]} that awsrel-pg did not make. Rename it.')
 
 
@@ -116,7 +122,8 @@ def _apply_revisions(connection: Connection, schema: str) -> None:
     logger.info('Migrating schema "%s" to %s.', schema, revisions()[-1], extra={"event": "migrating"})
     config = Config(attributes={"connection": connection, "schema": schema})
     config.set_main_option("script_location", "awsrel_pg:migrations")
-    command.upgrade(config, "head")
+    with _alembic_in_use:
+        command.upgrade(config, "head")
 
 
 def upgrade(dsn: str = "", *, schema: str | None = None, adopt: bool = False) -> str:

@@ -52,8 +52,13 @@ def objects(last_revision: str) -> list[Installed]:
     return list(found.values())
 
 
-def take_stock(connection: Connection, schema: str, revision: str) -> tuple[list[Installed], list[Installed]]:
-    """The revision's objects that are present, and those that are missing."""
-    wanted = objects(revision)
+def shows_installation(present: list[Installed]) -> bool:
+    """Without any of our private objects, those with the public names are someone else's."""
+    return any(one.name.startswith("awsrel_") for one in present)
+
+
+def take_stock(connection: Connection, schema: str, revision: str | None) -> tuple[list[Installed], list[Installed]]:
+    """The objects of the revision, or else of the newest, that are present, and those that are missing."""
+    wanted = objects(revision or revisions()[-1])
     held = set(connection.execute(query("install/objects"), {"schema": schema, "names": [one.name for one in wanted]}))
     return [one for one in wanted if one[:3] in held], [one for one in wanted if one[:3] not in held]

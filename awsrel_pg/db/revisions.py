@@ -14,6 +14,8 @@ from awsrel_pg.db.inventory import sql_files
 def apply(revision: str) -> None:
     for file in sql_files(revision):
         _execute(file)
+    # The next run has the new tables to fill, even if no row has changed.
+    op.execute("update awsrel_slots set inputs_fingerprint = ''")
 
 
 def revert(revision: str) -> None:

@@ -6,8 +6,8 @@ from psycopg import sql
 
 from awsrel_pg.db.adoption import EDGE_TABLE, PUBLIC_VIEWS, SET_ASIDE, is_adopted
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
-from awsrel_pg.db.install import VERSION_TABLE, exists, installed_revision, writing
-from awsrel_pg.db.inventory import Installed, revisions, take_stock
+from awsrel_pg.db.install import VERSION, exists, installed_revision, writing
+from awsrel_pg.db.inventory import Installed, shows_installation, take_stock
 from awsrel_pg.db.locks import ALL_SLOTS, Patience, lock_migrations, lock_slots
 
 
@@ -36,10 +36,9 @@ def uninstall(dsn: str = "", *, schema: str | None = None, dry_run: bool = False
 
 
 def _ours(connection: Connection, schema: str) -> list[Installed]:
-    """Whatever is left of them. Without any of our private objects, the public names are someone else's."""
-    present = take_stock(connection, schema, installed_revision(connection, schema) or revisions()[-1])[0]
-    version = [Installed("table", VERSION_TABLE, "", "")] if exists(connection, schema, VERSION_TABLE) else []
-    return version + (present if any(one.name.startswith("awsrel_") for one in present) else [])
+    present = take_stock(connection, schema, installed_revision(connection, schema))[0]
+    version = [VERSION] if exists(connection, schema, VERSION.name) else []
+    return version + (present if shows_installation(present) else [])
 
 
 def _put_views_back(connection: Connection, schema: str) -> None:

@@ -16,6 +16,8 @@ from awsrel_pg.text import some
 
 MAX_RUNS = 10_000
 
+_OLD_REVISION = "old_revision", "An older awsrel-pg built the graph. Run again."
+
 
 @dataclass(frozen=True)
 class RunRecord:
@@ -45,7 +47,7 @@ class _Part(NamedTuple):
 
     slots: int
     rows_fingerprint: str
-    inputs_fingerprint: str
+    inputs_fingerprint: str  # empty after an upgrade
     is_edited: bool
     only_group: str | None
 
@@ -62,14 +64,14 @@ def status(dsn: str = "", *, schema: str | None = None, sync_group: str | None =
 def _read(connection: Connection, schema: str, sync_group: str | None, runs: int) -> Status:
     with snapshot(connection):
         revision = install.installed_revision(connection, schema)
-        if revision is None:
-            return Status(schema, None, {"not_built": "Nothing is installed. Build the graph with `awsrel-pg run`."})
-        if revision != install.revisions()[-1]:
-            return Status(schema, revision, {"old_revision": "An older awsrel-pg built the graph. Run again."})
         try:
             install.require_whole(connection, schema, revision)
         except Refused as damage:
             return Status(schema, revision, {"damaged": str(damage)})
+        if revision is None:
+            return Status(schema, None, {"not_built": "Nothing is installed. Build the graph with `awsrel-pg run`."})
+        if revision != install.revisions()[-1]:
+            return Status(schema, revision, dict([_OLD_REVISION]))
         found = survey(connection, discover(connection, schema))
         connection.execute(install.search_path(schema))
         _require_readable(connection, found)
@@ -99,7 +101,9 @@ def _problems(parts: list[_Part], found: Survey, sync_group: str | None) -> Iter
         yield "shards_saw_other_rows", "The shards did not all see the same synced rows. Run them all again."
     if found.fingerprint not in seen:
         yield "rows_changed", "The synced rows have changed since the graph was built. Run again."
-    if len({part.inputs_fingerprint for part in parts}) > 1:
+    if not all(part.inputs_fingerprint for part in parts):
+        yield _OLD_REVISION
+    elif len({part.inputs_fingerprint for part in parts}) > 1:
         yield "shards_had_other_settings", "The shards ran with different settings or versions. Run them all alike."
     if any(part.is_edited for part in parts):
         yield "edited", "Something else has written to the edges. A run without --sync-group repairs them."

@@ -8,7 +8,16 @@ from psycopg.conninfo import make_conninfo
 import awsrel_pg
 from tests.job.support import edges, links, queue, sync
 from tests.operations.support import (
-    NEW, OLD, T, U, at, first_sync, holding, next_sync, problems, wait_until_blocked,
+    NEW,
+    OLD,
+    T,
+    U,
+    at,
+    first_sync,
+    holding,
+    next_sync,
+    problems,
+    wait_until_blocked,
 )  # fmt: skip
 
 REFILL = """

@@ -13,8 +13,21 @@ import awsrel_pg
 from awsrel_pg.demo.cluster import throwaway_cluster
 from tests.job.support import edges, links
 from tests.operations.support import (
-    NEW, OLD, OUR_SESSIONS, PATIENCE, at, first_sync, holding, next_sync, objects, outcomes, paused, resume,
-    wait_until, wait_until_blocked, wait_until_gone,
+    NEW,
+    OLD,
+    OUR_SESSIONS,
+    PATIENCE,
+    at,
+    first_sync,
+    holding,
+    next_sync,
+    objects,
+    outcomes,
+    paused,
+    resume,
+    wait_until,
+    wait_until_blocked,
+    wait_until_gone,
 )  # fmt: skip
 from tests.support import cli
 

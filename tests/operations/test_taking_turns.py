@@ -9,7 +9,17 @@ import awsrel_pg
 from awsrel_pg.demo.estate import load_estate
 from tests.job.support import ONE, TWO, edges, links, queue, sync
 from tests.operations.support import (
-    NEW, PATIENCE, T, at, first_sync, next_sync, outcomes, paused, problems, resume, wait_until_blocked,
+    NEW,
+    PATIENCE,
+    T,
+    at,
+    first_sync,
+    next_sync,
+    outcomes,
+    paused,
+    problems,
+    resume,
+    wait_until_blocked,
 )  # fmt: skip
 from tests.support import cli
 
