@@ -1,10 +1,12 @@
 """Printing the answers. JSON and CSV hold the functions' rows as they are; notes go to stderr."""
 
+import logging
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from awsrel_pg.cli.logs import logger
 from awsrel_pg.cli.options import Format
 from awsrel_pg.cli.output import print_rows
 from awsrel_pg.questions.naming import full_name, local_part, reason
@@ -114,7 +116,10 @@ def print_coverage(answer: "Answer", output_format: Format = Format.table) -> No
 def print_notes(notes: Iterable[str]) -> None:
     sys.stdout.flush()
     for note in notes:
-        print(printable(note), file=sys.stderr)
+        if logger.isEnabledFor(logging.INFO):  # as it is when stderr must be JSON
+            logger.info("%s", printable(note), extra={"event": "note"})
+        else:
+            print(printable(note), file=sys.stderr)
 
 
 def _print(answer: "Answer", output_format: Format, for_people: Callable[[], None]) -> None:

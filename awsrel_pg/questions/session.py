@@ -67,7 +67,8 @@ def session(dsn: str, schema: str | None) -> Iterator[Session]:
     with connect(dsn) as connection, connection.transaction():
         connection.execute(
             "set transaction isolation level repeatable read, read only;"
-            " set local client_min_messages = notice; set local timezone = 'UTC'; set local jit = off"
+            " set local client_min_messages = notice; set local timezone = 'UTC'; set local jit = off;"
+            " set local lock_timeout = '30s'"
         )
         schema = resolve_schema(connection, schema)
         if install.installed_revision(connection, schema) != install.revisions()[-1]:

@@ -63,6 +63,11 @@ def test_an_ambiguous_resource_exits_2_with_its_candidates(day1):
     assert QUEUE in result.stderr
 
 
+def test_notes_follow_the_log_format(day1):
+    lines = cli("impact", QUEUE, "--dsn", day1, "--log-format", "json").stderr.splitlines()
+    assert [json.loads(line)["event"] for line in lines] == ["note"]
+
+
 def test_names_stay_text_at_the_terminal(hostile, capsys):
     answer = awsrel_pg.show("g0", hostile)
     answers.print_show(answer)

@@ -6,7 +6,9 @@ left join lateral (
     select min(h.pass_id) as pass_id
     from awsrel_history h
     where h.pass_id = (select max(pass_id) from awsrel_history)
-    having not bool_or(h.slots && int4range({first}, {last}, '[]') or h.settings -> 'sync_group' <> r.settings -> 'sync_group')
+    having not bool_or(
+        h.slots && int4range({first}, {last}, '[]') or h.settings -> 'sync_group' <> r.settings -> 'sync_group'
+    )
 ) open_pass on true
 where r.id = {run}
 returning pass_id > (select min(pass_id) from awsrel_history)

@@ -63,7 +63,8 @@ from (
     select r.*
     from awsrel_resources r
     join awsrel_turned_groups g
-        on (g.sync_group, g.source_name, g.account_id) = (r.sync_group, coalesce(r.source_name, ''), coalesce(r.account_id, ''))
+        on (g.sync_group, g.source_name, g.account_id)
+            = (r.sync_group, coalesce(r.source_name, ''), coalesce(r.account_id, ''))
     where g.delta < 0 and exists (select from awsrel_turned_groups)
 ) old
 where table_name not in (select table_name from awsrel_table_facts where role in ('record', 'listing'))

@@ -32,6 +32,6 @@ delete from awsrel_departed_rows where exists (select from start) and run_id <= 
 
 -- Of the runs that wrote nothing, as many stay.
 delete from awsrel_runs r
-where id < (select min(id) from (select id from awsrel_runs order by id desc limit (select history_runs + 1::bigint from awsrel_settings)) newest)
+where id < (select id from awsrel_runs order by id desc offset (select history_runs from awsrel_settings) limit 1)
     and not exists (select from awsrel_history h where h.run_id = r.id)
     and not exists (select from awsrel_slots s where s.run_id = r.id)

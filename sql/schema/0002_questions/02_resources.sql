@@ -124,13 +124,15 @@ begin atomic
            top.account_id, top.region, top.missing,
            coalesce(f.role in ('record', 'listing'), false),
            4 * top.missing::int + 2 * coalesce(f.secondary, false)::int
-               + ((awsrel_arn_account(top.arn), awsrel_arn_region(top.arn)) <> (top.account_id, top.region) is true)::int,
+               + ((awsrel_arn_account(top.arn), awsrel_arn_region(top.arn))
+                  <> (top.account_id, top.region) is true)::int,
            coalesce(shared.key, concat_ws(
                ' ', top.table_name, top.account_id, top.region,
                coalesce(top.identifier, array_to_string(top.aliases, ' '))
            ))
     from (
-        select table_name, cq_id, account_id, region, arn, identifier, name, aliases, gone as missing, height from lineage
+        select table_name, cq_id, account_id, region, arn, identifier, name, aliases, gone as missing, height
+        from lineage
         union all
         select row_table, row_id, awsrel_arn_account(named), awsrel_arn_region(named),
                case when named like 'arn:%' then named end, named, null, null, true, -1

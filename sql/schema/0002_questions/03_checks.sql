@@ -41,7 +41,9 @@ language plpgsql stable set search_path from current as $$
 declare
     setting record;
 begin
-    perform awsrel_require(exists (select from awsrel_history), 'There is no graph yet. Build it with `awsrel-pg run`.');
+    perform awsrel_require(
+        exists (select from awsrel_history), 'There is no graph yet. Build it with `awsrel-pg run`.'
+    );
     if picked is not null and not exists (select from awsrel_readings where sync_group = picked) then
         perform awsrel_require(false, format(
             'No run has written sync group "%s". %s', awsrel_plain(picked),

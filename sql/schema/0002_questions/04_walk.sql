@@ -79,7 +79,7 @@ begin
 end
 $$;
 
--- One level of a breadth-first walk: each resource that is not `seen`, from one of the frontier, once in each direction.
+-- One level of a breadth-first walk: each resource not yet `seen`, from one of the frontier, once in each direction.
 create function awsrel_next(
     frontier awsrel_node[], seen text[], incoming text[], outgoing text[], max_rows bigint, picked text,
     out hops awsrel_hop[], out nodes awsrel_node[], out cut boolean
@@ -92,8 +92,9 @@ begin
     ), ranked as (
         select s.*,
                first_value(s.from_key) over (reached order by s.meaning = 'mention', s.from_key collate "C") as parent,
-               first_value(s.node) over (reached order by (s.node).rank, (s.node).table_name collate "C", (s.node).cq_id)
-                   as best,
+               first_value(s.node) over (
+                   reached order by (s.node).rank, (s.node).table_name collate "C", (s.node).cq_id
+               ) as best,
                row_number() over (
                    partition by (s.node).key collate "C", s.from_key collate "C", s.direction
                    order by awsrel_link_rank(row(s.direction, s.source_table, s.source_column, s.meaning)) collate "C"
@@ -157,7 +158,8 @@ begin
                 (chains ->> h.from_key)::text[] || (h.node).identifier
             )::awsrel_hop
             from unnest(level.hops) h
-            order by h.direction desc, (h.node).table_name collate "C", (h.node).name collate "C", (h.node).key collate "C"
+            order by h.direction desc, (h.node).table_name collate "C", (h.node).name collate "C",
+                     (h.node).key collate "C"
             limit max_rows - cardinality(hops)
         );
         hops := hops || kept;

@@ -9,7 +9,9 @@ begin atomic
             typed, '^[\s"''`\u00a0\u2018-\u201d\ufeff]+|[\s"''`,\u00a0\u2018-\u201d]+$', '', 'g'
         )
     ), host (name) as (
-        select lower(substring(words from '^(?:[\w:+.-]+://)?(?:[^/]*@)?(?:dualstack\.)?((?:[\w*-]+\.)+[\w-]+)\.?(?::\d+)?(?:[/?#].*)?$'))
+        select lower(substring(
+            words from '^(?:[\w:+.-]+://)?(?:[^/]*@)?(?:dualstack\.)?((?:[\w*-]+\.)+[\w-]+)\.?(?::\d+)?(?:[/?#].*)?$'
+        ))
         from clean
     )
     select 1, typed, '%', null, null
@@ -31,7 +33,8 @@ begin atomic
         ('^arn:[^:]+:ssm:([^:]+):(\d+):parameter/([^/]+)$', '\3', 'aws_ssm_parameters', '\2', '\1'),
         ('^arn:[^:]+:ec2:[^/]+/([a-z-]+-[0-9a-f]{8,17})$', '\1', 'aws_ec2_%', '', ''),
         ('^s3[an]?://([^/]+).*$', '\1', 'aws_s3_buckets', '', ''),
-        ('^(?:https?://)?([^/]+)\.s3(?:[.-][a-z0-9-]+)*\.amazonaws\.com(?:\.cn)?(?:/.*)?$', '\1', 'aws_s3_buckets', '', ''),
+        ('^(?:https?://)?([^/]+)\.s3(?:[.-][a-z0-9-]+)*\.amazonaws\.com(?:\.cn)?(?:/.*)?$',
+         '\1', 'aws_s3_buckets', '', ''),
         ('^(?:https?://)?s3(?:[.-][a-z0-9-]+)*\.amazonaws\.com(?:\.cn)?/([^/?]+).*$', '\1', 'aws_s3_buckets', '', ''),
         ('^(?:https?://)?sqs\.([a-z0-9-]+)\.[^/]+/(\d+)/([^/]+)/?$', '\3', 'aws_sqs_queues', '\2', '\1'),
         ('^(?:https?://)?([a-z0-9-]+)\.queue\.[^/]+/(\d+)/([^/]+)/?$', '\3', 'aws_sqs_queues', '\2', '\1'),
@@ -150,7 +153,8 @@ begin
     select (node).*
     from (
         select owner as node, s.score
-        from scored s, awsrel_owner(substr(s.example, 37) collate "default", left(s.example, 36)::uuid, null, picked) owner
+        from scored s,
+             awsrel_owner(substr(s.example, 37) collate "default", left(s.example, 36)::uuid, null, picked) owner
         where s.score >= 0.33
     ) near
     group by node
@@ -165,7 +169,8 @@ return (
         E'\n  ' || awsrel_plain(concat_ws(
             '  ', n.table_name, n.account_id, n.region, n.identifier,
             case when n.identifier not like '%' || n.name then '(' || n.name || ')' end,
-            case when n.key <> n.identifier and n.key not like 'arn:%' and n.identifier <> n.cq_id::text then n.cq_id end
+            case when n.key <> n.identifier and n.key not like 'arn:%' and n.identifier <> n.cq_id::text
+                 then n.cq_id end
         )),
         '' order by n.ordinality
     )
@@ -226,7 +231,7 @@ begin
         ));
     end if;
     if (nodes[1]).missing then
-        raise notice '% has no row: it is gone or not synced. Only the references to it are known.',
+        raise notice '% has no row: it is gone or not synced. References to it by a bare name are not seen.',
             awsrel_plain((nodes[1]).identifier);
     end if;
     return nodes;
@@ -238,7 +243,9 @@ create function awsrel_find(
     resource text, in_account text default null, in_region text default null, in_table text default null,
     sync_group text default null
 )
-returns table ("table" text, cq_id uuid, identifier text, name text, account_id text, region text, missing boolean, id text)
+returns table (
+    "table" text, cq_id uuid, identifier text, name text, account_id text, region text, missing boolean, id text
+)
 language plpgsql stable set search_path from current set jit = off as $$
 begin
     perform awsrel_begin(sync_group);

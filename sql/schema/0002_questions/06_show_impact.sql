@@ -26,9 +26,9 @@ begin
     perform awsrel_note_cut(links.cut),
             awsrel_note_cut(case when records.cut then format('it lists only %s of the records', max_records) end);
     return query
-    select (h.node).table_name, (h.node).cq_id, (h.node).identifier, (h.node).name, (h.node).account_id, (h.node).region,
-           (h.node).missing, coalesce(h.depth, 1), h.direction, h.source_table, h.source_column, h.meaning, h.fields,
-           (h.node).key, h.from_key, links.cut is not null or records.cut
+    select (h.node).table_name, (h.node).cq_id, (h.node).identifier, (h.node).name, (h.node).account_id,
+           (h.node).region, (h.node).missing, coalesce(h.depth, 1), h.direction, h.source_table, h.source_column,
+           h.meaning, h.fields, (h.node).key, h.from_key, links.cut is not null or records.cut
     from unnest(links.hops || array(
         select r from unnest(records.hops) r order by (r.node).table_name, (r.node).key limit max_records
     )) h;
@@ -60,9 +60,9 @@ begin
     perform awsrel_note_cut(walk.cut);
     raise notice 'Not seen: policies, application code, and accounts and tables that are not synced.';
     return query
-    select (h.node).table_name, (h.node).cq_id, (h.node).identifier, (h.node).name, (h.node).account_id, (h.node).region,
-           (h.node).missing, h.depth, h.direction, h.source_table, h.source_column, h.meaning, h.fields, h.chain,
-           (h.node).key, h.from_key, walk.cut is not null
+    select (h.node).table_name, (h.node).cq_id, (h.node).identifier, (h.node).name, (h.node).account_id,
+           (h.node).region, (h.node).missing, h.depth, h.direction, h.source_table, h.source_column, h.meaning,
+           h.fields, h.chain, (h.node).key, h.from_key, walk.cut is not null
     from (
         -- Where each names the other, the dependent's own reference is the better reason.
         select distinct on ((hop.node).key) * from unnest(walk.hops) with ordinality hop

@@ -5,7 +5,8 @@ create type awsrel_side as (
 
 -- Roughly how much work the next level from these resources is.
 create function awsrel_weight(frontier awsrel_node[], picked text) returns bigint
-language plpgsql stable set search_path from current set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
+language plpgsql stable
+set search_path from current set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
 begin
     return cardinality(frontier) + (
         select count(*)
@@ -118,9 +119,9 @@ begin
                case back[i].direction when 'incoming' then 'outgoing' else 'incoming' end, back[i]
         from generate_subscripts(back, 1) i
     )
-    select (s.node).table_name, (s.node).cq_id, (s.node).identifier, (s.node).name, (s.node).account_id, (s.node).region,
-           (s.node).missing, row_number() over (order by s.position)::int - 1, s.direction, (s.hop).source_table,
-           (s.hop).source_column, (s.hop).meaning, (s.hop).fields, (s.node).key
+    select (s.node).table_name, (s.node).cq_id, (s.node).identifier, (s.node).name, (s.node).account_id,
+           (s.node).region, (s.node).missing, row_number() over (order by s.position)::int - 1, s.direction,
+           (s.hop).source_table, (s.hop).source_column, (s.hop).meaning, (s.hop).fields, (s.node).key
     from steps s
     order by s.position;
 end

@@ -48,8 +48,8 @@ $$;
 -- Everything that the last run could not link, by cause, target and field, each with an example row.
 create function awsrel_coverage(sync_group text default null)
 returns table (
-    cause text, reference_count bigint, target_tables text[], target_account_id text, target_region text, arn_shape text,
-    "table" text, source_column text, cq_id uuid, identifier text, tables_to_add text[]
+    cause text, reference_count bigint, target_tables text[], target_account_id text, target_region text,
+    arn_shape text, "table" text, source_column text, cq_id uuid, identifier text, tables_to_add text[]
 )
 language plpgsql stable set search_path from current set jit = off set work_mem = '64MB' as $$
 #variable_conflict use_column
@@ -113,7 +113,9 @@ $$;
 
 -- Each resource's references to something that has no row, by target.
 create function awsrel_loose_ends(picked text)
-returns table (holder awsrel_node, why awsrel_link, fields text[], target_table text, target_identifier text, cause text)
+returns table (
+    holder awsrel_node, why awsrel_link, fields text[], target_table text, target_identifier text, cause text
+)
 language sql stable set search_path from current as $$
     with fields as (
         select (gap).sync_group, (gap).source_table, (gap).source_cq_id, (gap).source_column, (gap).target_tables,
@@ -129,12 +131,14 @@ language sql stable set search_path from current as $$
     ), ends as (
         select owner as holder, e.target_identifier,
                coalesce(e.target_table, array_to_string(f.target_tables, ' or ')) as target_table,
-               row('outgoing', f.source_table, f.source_column, awsrel_meaning(facts, f.source_column))::awsrel_link as link,
+               row('outgoing', f.source_table, f.source_column, awsrel_meaning(facts, f.source_column))::awsrel_link
+                   as link,
                -- A list can hold targets in several places, and only an ARN says which is where.
                coalesce(
                    case when cardinality(f.causes) = 1 then f.causes[1] end,
-                   case when e.target_identifier like 'arn:%' then f.cause_by_place
-                       ->> concat(awsrel_arn_account(e.target_identifier), ' ', awsrel_arn_region(e.target_identifier)) end,
+                   case when e.target_identifier like 'arn:%' then f.cause_by_place ->> concat(
+                       awsrel_arn_account(e.target_identifier), ' ', awsrel_arn_region(e.target_identifier)
+                   ) end,
                    case when not f.has_edge and 'target_gone' = any(f.causes) then 'target_gone' end,
                    'gone_or_foreign'
                ) as cause
@@ -189,7 +193,8 @@ begin
             return query
             select (line.holder).table_name, (line.holder).cq_id, (line.holder).identifier, (line.holder).name,
                    (line.holder).account_id, (line.holder).region, (line.why).source_table, (line.why).source_column,
-                   (line.why).meaning, line.fields, line.target_table, line.target_identifier, line.cause = 'target_gone';
+                   (line.why).meaning, line.fields, line.target_table, line.target_identifier,
+                   line.cause = 'target_gone';
         end if;
     end loop;
     if uncertain > 0 then

@@ -21,12 +21,15 @@ language sql stable set search_path from current as $$
     ), kinds as (
         select k.kind, k.table_name,
                coalesce(array_agg(names[1] order by names[1]) filter (where present is null), '{}') as absent,
-               coalesce(array_agg(present[1] order by present[1]) filter (where present <@ array(table passed_over)), '{}')
-                   as skipped
+               coalesce(
+                   array_agg(present[1] order by present[1]) filter (where present <@ array(table passed_over)), '{}'
+               ) as skipped
         from awsrel_kinds k
         cross join lateral (select distinct string_to_array(unnest(k.table_name || k.used_by), '|') as names) needed
         cross join lateral (
-            select array_agg(t.table_name) as present from awsrel_tables t where t.table_name = any(names) and t.readable
+            select array_agg(t.table_name) as present
+            from awsrel_tables t
+            where t.table_name = any(names) and t.readable
         ) found
         group by k.kind, k.table_name
     )
@@ -160,7 +163,8 @@ begin
         );
         return query
         select (i.node).table_name, (i.node).cq_id, (i.node).identifier, (i.node).name, (i.node).account_id,
-               (i.node).region, status.kind, status.listed and unread = '{}' and e.empty = '{}', e.empty, unread, i.mentions
+               (i.node).region, status.kind, status.listed and unread = '{}' and e.empty = '{}',
+               e.empty, unread, i.mentions
         from awsrel_idle(status.facts, in_account, in_region, picked) i
         cross join lateral (
             -- AWS denies a call in one account and region at a time, so that is where a table must have rows.

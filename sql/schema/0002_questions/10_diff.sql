@@ -1,4 +1,4 @@
--- What changed. History holds edges; a link is one resource's reference to another in one field, whatever the rows' ids.
+-- What changed. History holds edges; a link is one resource's reference to another in one field, whatever their ids.
 
 -- The links added and removed after a run, or since a sync group.
 create function awsrel_changed_links(after_run bigint, since_group text)
@@ -53,7 +53,8 @@ begin
         from (
             table changed
             union all
-            select h.lasting_keys ->> s.from_key, s.source_table, s.source_column, (s.node).lasting_key, null, null, null
+            select h.lasting_keys ->> s.from_key, s.source_table, s.source_column, (s.node).lasting_key,
+                   null, null, null
             from holders h, awsrel_step(h.nodes, '{}', '{uses, used_by, mutual, mention}', null, null) s
         ) links
         group by holder_key, source_table, source_column, target_key
@@ -110,7 +111,7 @@ declare
     is_cut boolean;
 begin
     perform awsrel_begin(picked),
-            awsrel_require(since is null or picked is null, 'Compare with a run or time, or with a sync group, not both.');
+            awsrel_require(since is null or picked is null, 'Give --since or --sync-group, not both.');
     asked := case when since is not null then awsrel_run_before(since) end;
     is_cut := coalesce(asked < first_run, false);
     if is_cut then
@@ -128,7 +129,8 @@ begin
             select pass_id - 1 from awsrel_history where asked is null and picked is null and change_count > 0
         ) starts (run_id)
         cross join lateral (
-            select * from awsrel_history h where h.run_id <= greatest(starts.run_id, first_run) order by h.run_id desc limit 1
+            select * from awsrel_history h where h.run_id <= greatest(starts.run_id, first_run)
+            order by h.run_id desc limit 1
         ) h
         order by h.run_id desc
     loop

@@ -41,7 +41,8 @@ begin
         perform awsrel_require_place(in_account, in_region, picked), awsrel_require(
             max_rows is null
                 or not exists (select from awsrel_rows_in(in_account, in_region, records, picked) offset max_rows),
-            format('That is more than the limit of %s resources. Name a resource, account or region, or raise the limit.', max_rows)
+            format('That is more than the limit of %s resources. Name a resource, account or region, or raise the limit.',
+                   max_rows)
         );
     else
         starts := awsrel_resolve(resource, in_account, in_region, in_table, picked);
@@ -62,7 +63,8 @@ begin
         select h.node, coalesce(h.depth, 1) from unnest(near) h
         union all
         select owner, null
-        from awsrel_rows_in(in_account, in_region, records, picked) r, awsrel_owner(r.table_name, r.cq_id, null, picked) owner
+        from awsrel_rows_in(in_account, in_region, records, picked) r,
+             awsrel_owner(r.table_name, r.cq_id, null, picked) owner
         where resource is null
     ), inside as materialized (
         select distinct on ((node).key collate "C", case when (node).missing then (node).cq_id end) node, depth
@@ -92,7 +94,8 @@ begin
             from (
                 select node, depth, 0 as place from inside
                 union all
-                select far, null, 1 from links, unnest(array[holder, target]) u, lateral (select u::awsrel_node as far) f
+                select far, null, 1
+                from links, unnest(array[holder, target]) u, lateral (select u::awsrel_node as far) f
                 where (far).key in (select (node).key from inside) is not true
             ) nodes
             order by (node).key collate "C", place, (node).rank, (node).table_name collate "C", (node).cq_id
