@@ -50,6 +50,23 @@ def test_dangling_tells_gone_from_not_synced(dsn):
     assert uncertain == {"bucket", "public-image"}
 
 
+def test_dangling_keeps_to_the_account_and_region_asked_for(dsn):
+    places = {"here": (A, R), "other-account": (B, R), "other-region": (A, R2)}
+    holders = [
+        row(
+            "aws_sqs_queues", arn=f"arn:aws:sqs:{region}:{account}:{name}", account_id=account, region=region, note=GONE
+        )
+        for name, (account, region) in places.items()
+    ]
+    build(dsn, holders)
+    for narrowed, expected in [
+        ({"account": A}, {"here", "other-region"}),
+        ({"region": R}, {"here", "other-account"}),
+        ({"account": A, "region": R}, {"here"}),
+    ]:
+        assert {one["name"] for one in awsrel_pg.dangling(dsn, **narrowed)} == expected
+
+
 def test_coverage_gives_each_cause_and_never_a_names_text(dsn):
     twins = [
         row(

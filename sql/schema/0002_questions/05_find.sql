@@ -49,8 +49,8 @@ end;
 
 create function awsrel_is_in(row_account text, row_region text, arn text, in_account text, in_region text)
 returns boolean immutable
-return (in_account is null or in_account in (row_account, awsrel_arn_account(arn)))
-    and (in_region is null or in_region in (row_region, awsrel_arn_region(arn)));
+return (in_account is null or in_account in (row_account, awsrel_arn_account(arn)) is true)
+    and (in_region is null or in_region in (row_region, awsrel_arn_region(arn)) is true);
 
 -- The resources that best match the text. One without a row comes once for each id that edges give it.
 create function awsrel_matches(typed text, in_account text, in_region text, in_table text, picked text)
