@@ -14,6 +14,7 @@ from awsrel_pg.cli.logs import log_options, logger, start_logging
 from awsrel_pg.errors import AwsrelError
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+STOP_SECONDS = 8  # to unwind in; Docker kills after 10
 SIGNALLED = 128  # as in a shell, the exit code is this plus the signal's number
 
 
@@ -45,6 +46,9 @@ class Program(TyperGroup):
         """Unwinds as Ctrl-C does, for which the driver cancels its query. A second signal ends the process at once."""
         self._stopped_by = signal.Signals(number)
         signal.signal(number, signal.SIG_DFL)
+        # The server may not answer, and Python drops an exception that is raised in a finalizer.
+        signal.signal(signal.SIGALRM, lambda *_: os._exit(self._report(KeyboardInterrupt())))
+        signal.alarm(STOP_SECONDS)
         raise KeyboardInterrupt
 
     def _report(self, error: BaseException) -> int:
@@ -52,9 +56,11 @@ class Program(TyperGroup):
             code = SIGNALLED + self._stopped_by
             logger.error("Stopped by %s.", self._stopped_by.name, extra={"event": "stopped", "exit_code": code})
             return code
-        if isinstance(error, BrokenPipeError):  # the reader has had enough, as `head` does
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return SIGNALLED + signal.SIGPIPE
+        if isinstance(error, OSError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try it again at exit
+            if isinstance(error, BrokenPipeError):  # the reader has had enough, as `head` does
+                return SIGNALLED + signal.SIGPIPE
+            error = AwsrelError(f"The system refused: {error}\nFix the cause and try again.")
         if isinstance(error, AwsrelError):
             logger.error("%s", error, extra={"event": "failed", "exit_code": error.exit_code})
             return error.exit_code

@@ -47,8 +47,8 @@ class Writer:
             if self._sync_group in (None, group)
         ]
         with self._connection.pipeline():
-            self._execute("retime", **_columns(["tables", "groups", "sources", "times"], latest))
             try:
+                self._execute("retime", **_columns(["tables", "groups", "sources", "times"], latest))
                 yield
             except BaseException:
                 self._connection.cancel_safe()

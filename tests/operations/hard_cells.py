@@ -10,9 +10,9 @@ from tests.rows import A, R, catalog, resolve
 
 LENGTH = 500_000
 PIECES = [
-    "a", "a-", "-", ".", "a.", ":", " ", "\\", '"', "'", "%7B", "%22", "${", "$(", "arn:aws", "arn:aws:", "arn:aws:s3:::a/",
-    "'arn:aws:s3:::a ", "vpc-0a1b2c3", "-0a1b2c3d", "://", "s3://", "s3://a/", ".amazonaws.com", "a.s3.", "Action Effect:",
-    "a.amazonaws.com/", "us-east-",
+    "a", "a-", "-", ".", "a.", ":", " ", "\\", '"', "'", "%7B", "%22", "${", "$(", "arn:aws", "arn:aws:",
+    "arn:aws:s3:::a/", "'arn:aws:s3:::a ", "vpc-0a1b2c3", "-0a1b2c3d", "://", "s3://", "s3://a/", ".amazonaws.com",
+    "a.s3.", "Action Effect:", "a.amazonaws.com/", "us-east-",
 ]  # fmt: skip
 
 

@@ -6,6 +6,8 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 import awsrel_pg
+from awsrel_pg.db.connection import connect
+from awsrel_pg.db.snapshot import snapshot
 from tests.job.support import edges, links, queue, sync
 from tests.operations.support import (
     NEW,
@@ -100,6 +102,12 @@ def test_waits_for_locks_end(db, dsn, outdated, stage, table, message):
     with holding(dsn, "select") as other, pytest.raises(awsrel_pg.AwsrelError, match=message):
         awsrel_pg.run(hurried, progress=at(stage, lambda: other.execute(f"lock {table}")))
     assert edges(db) == outdated
+
+
+def test_by_default_lock_waits_are_bounded_and_statements_are_not(dsn):
+    with connect(make_conninfo(dsn, options="-c statement_timeout=1min")) as connection, snapshot(connection):
+        limits = connection.execute("select current_setting('lock_timeout'), current_setting('statement_timeout')")
+        assert limits.fetchone() == ("30s", "0")
 
 
 def test_a_column_dropped_and_added_again_is_a_change(db, dsn):

@@ -70,6 +70,19 @@ def test_a_signal(db, dsn, outdated, stage, stop):
     assert links(db) == NEW
 
 
+def test_a_signal_stops_a_run_whose_server_does_not_answer(db, dsn, outdated):
+    with paused("Committing", "run", "--dsn", dsn) as process:
+        (backend,) = db.execute(OUR_SESSIONS.replace("select", "select min(pid)")).fetchone()
+        os.kill(backend, signal.SIGSTOP)
+        try:
+            process.terminate()
+            assert process.wait(PATIENCE) == 128 + signal.SIGTERM
+        finally:
+            os.kill(backend, signal.SIGCONT)
+    wait_until_gone(db)
+    assert edges(db) == outdated
+
+
 def test_a_first_run_that_is_killed_leaves_nothing(db, dsn):
     first_sync(db)
     before = objects(db)

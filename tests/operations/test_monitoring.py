@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from psycopg.conninfo import make_conninfo
@@ -81,10 +82,20 @@ def test_json_logs(db, dsn):
     assert log[-1]["summary"]["edges"] == 7
 
 
+def status_into(file, dsn):
+    command = [sys.executable, "-m", "awsrel_pg", "status", "--dsn", dsn]
+    done = subprocess.run(command, stdout=file, stderr=subprocess.PIPE, text=True, check=False)
+    return done.returncode, done.stderr.partition("\n")[0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has /dev/full")
+def test_output_to_a_full_disk(dsn):
+    with Path("/dev/full").open("w") as full:
+        assert status_into(full, dsn) == (1, "Error: The system refused: [Errno 28] No space left on device")
+
+
 def test_a_reader_that_goes_away(dsn):
     reading, writing = os.pipe()
     os.close(reading)
     with os.fdopen(writing) as closed:
-        command = [sys.executable, "-m", "awsrel_pg", "status", "--dsn", dsn]
-        done = subprocess.run(command, stdout=closed, stderr=subprocess.PIPE, check=False)
-    assert (done.returncode, done.stderr) == (141, b"")
+        assert status_into(closed, dsn) == (141, "")
