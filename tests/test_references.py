@@ -6,7 +6,7 @@ from urllib.parse import quote
 import pytest
 
 from awsrel_pg.resolve.ids import cq_id
-from awsrel_pg.resolve.references import Gap
+from awsrel_pg.resolve.references import ID, NAME, TYPES, Gap
 from tests.rows import R2, A, B, C, R, resolve, row
 
 VPC = "vpc-0a1b2c3d"
@@ -142,6 +142,12 @@ class TestCasesFromBugReports:
         (f"{FUNCTION},{FUNCTION}", "note"),
         (f"{FUNCTION} is the handler", "note"),
         (f'{{"cut": "{FUNCTION}", "sho', "note"),
+        (f"{FUNCTION}: the handler", "note"),
+        (f"\u201c{FUNCTION}\u201d", "note"),
+        (f"{FUNCTION}\u2014the handler", "note"),
+        (f'echo "calls\\n{FUNCTION}"', "note"),
+        (f"https://example.com/?target={quote(FUNCTION, safe='')}&x=1", "note"),
+        ({"postgres://app:hunter2@db/shop": FUNCTION}, "note.*"),
         ([FUNCTION, None, 7], "note[]"),
         ({"A": [{"B": FUNCTION}]}, "note.A[].B"),
         ({"A": json.dumps({"B": [FUNCTION]})}, "note.A.B[]"),
@@ -170,11 +176,30 @@ def test_an_arn_is_found_anywhere(value, column):
         quote(json.dumps(POLICY), safe=":/"),
         json.dumps(POLICY)[:-3],
         f"Statement:\n  - Effect: Deny\n    Action: '*'\n    Resource: {FUNCTION}",
+        f"Id: {FUNCTION}\nStatement:\n- Effect: Deny\n  Action: '*'\n\n# all\n  Resource:\n  - {FUNCTION}",
+        f"- Effect: Deny\n  Action: '*'\n  Resource: {FUNCTION}",
+        quote(json.dumps(POLICY), safe="")[:-3],
         {"Inline_Policy_JSON": FUNCTION},
     ],
 )
 def test_a_policy_is_not_scanned(value):
     assert targets(value, function()) == set()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Role:\n  Statement:\n    - Effect: Allow\n      Action: x\n      Resource: {function}\n  Vpc: {vpc}",
+        "Policies:\n- 'Statement':\n  - Effect: Allow\n    Action: x\n    Resource: {function}\n- {vpc}",
+        "Rule:\n  Statement:\n    Vpc: {vpc}\nPolicy: {policy}",
+        "#!/bin/sh\ncat > policy.json <<END\n{policy}\nEND\naws ec2 describe-vpcs --vpc-ids {vpc}",
+        "create {vpc} --policy {escaped}",
+    ],
+)
+def test_the_references_beside_a_policy_in_a_template_or_script_count(text):
+    policy = json.dumps(POLICY)
+    value = text.format(function=FUNCTION, vpc=VPC, policy=policy, escaped=json.dumps(policy))
+    assert targets(value, function(), vpc()) == {vpc().node}
 
 
 def test_a_policy_column_is_not_scanned_but_a_redrive_policy_is():
@@ -189,6 +214,12 @@ def test_a_policy_column_is_not_scanned_but_a_redrive_policy_is():
         "arn:aws:s3:::logs-*",
         "arn:aws:s3:::logs-${stage}/x",
         "arn:aws:s3:::logs-$(stage)/x",
+        "arn:aws:s3:::logs-$STAGE/x",
+        "arn:aws:s3:::logs-%s/x",
+        "arn:aws:s3:::logs-<stage>",
+        {"Fn::Join": ["", ["arn:aws:s3:::logs-", {"Ref": "Stage"}]]},
+        f"arn:aws:ssm:{R}:{A}:parameter/shop/",
+        "snap-20240301",
         f"arn:aws:lambda:*:{A}:function:f",
         f"arn:aws:lambda:{R}:{A}:function:f?",
         "arn:aws:",
@@ -238,6 +269,40 @@ def test_rows_of_different_resources_give_no_edge():
     assert (source.node, "vpc_id", Gap("ambiguous", ("aws_ec2_vpcs",), A, R)) in graph.gaps
 
 
+def test_both_sides_listings_of_a_peering_connection_are_one_resource():
+    peering = "pcx-0a1b2c3d4e5f60718"
+    sides = [
+        row(
+            "aws_ec2_vpc_peering_connections",
+            account_id=account,
+            region=R,
+            arn=f"arn:aws:ec2:{R}:{account}:vpc-peering-connection/{peering}",
+            vpc_peering_connection_id=peering,
+        )
+        for account in (B, C)
+    ]
+    assert targets(peering, *sides) == targets(peering, *reversed(sides)) == {min(side.node for side in sides)}
+
+
+def test_an_arn_finds_a_row_whose_own_arn_the_plugin_spells_in_its_own_way():
+    here, elsewhere = (
+        row("aws_athena_work_groups", account_id=A, region=region, arn=f"arn:aws:athena:{region}:{A}:work_groups/etl")
+        for region in (R, R2)
+    )
+    assert targets(f"arn:aws:athena:{R}:{A}:workgroup/etl", here, elsewhere) == {here.node}
+    assert elsewhere.node not in targets(f"arn:aws:athena:{R}:{A}:workgroup/etl", elsewhere)
+
+
+def test_a_row_with_no_arn_column_is_named_by_the_arn_that_its_columns_spell():
+    version = row("aws_lambda_function_versions", function(), function_arn=FUNCTION, function_name="f", version="3")
+    glue = f"arn:aws:glue:{R}:{A}"
+    table = row("aws_glue_database_tables", database_arn=f"{glue}:database/d", database_name="d", name="t")
+    for target, arn in ((version, f"{FUNCTION}:3"), (table, f"{glue}:table/d/t")):
+        target.cells.update(account_id=A, region=R)
+        edges = resolve(holder(note=arn), function(), target).edges
+        assert [(edge.target, edge.identifier) for edge in edges if edge.column == "note"] == [(target.node, arn)]
+
+
 def test_an_arn_does_not_reach_another_accounts_row_with_the_same_id():
     assert targets(vpc().cells["arn"], vpc(B, B)) == {vpc().node}
 
@@ -260,6 +325,16 @@ class TestTargetsWithNoRow:
     def test_a_bare_id_key(self):
         expected = cq_id({"account_id": A, "region": R, "dhcp_options_id": "dopt-0a1b2c3d"})
         assert targets("dopt-0a1b2c3d") == {("aws_ec2_dhcp_options", expected)}
+
+    @pytest.mark.parametrize("types", [TYPES, [ID]])
+    def test_an_id_lives_where_the_fields_beside_it_say(self, types):
+        source = resource(
+            "aws_ec2_vpc_peering_connections",
+            f"arn:aws:ec2:{R}:{A}:vpc-peering-connection/pcx-0a1b2c3d",
+            accepter_vpc_info={"VpcId": VPC, "OwnerId": B, "Region": R2},
+        )
+        assert resolve(source, types=types).links(source) == {("accepter_vpc_info.VpcId", vpc(B, B, R2).node)}
+        assert resolve(source, types=[NAME]).links(source) == set()
 
     def test_the_partition_follows_the_region(self):
         source = row("aws_ec2_eips", account_id=A, region="cn-north-1", allocation_id="eipalloc-0a1b2c3d", note=VPC)
@@ -345,6 +420,12 @@ class TestTablesThatTheCatalogLacks:
             ("arn", self.widget().node),
             ("widget_id", self.widget().node),
         }
+
+    def test_a_users_name_teaches_no_id_prefix(self):
+        export = resource(
+            "aws_widgets_exports", f"arn:aws:widgets:{R}:{A}:export/app-0a1b2c3d", name="app-0a1b2c3d", keyed_by=["arn"]
+        )
+        assert targets("app-99aabbcc", export) == set()
 
     def test_a_child_finds_its_parent(self):
         child = row("aws_widgets_widget_knobs", parent=self.widget(), keyed_by=["name"], name="k")

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from awsrel_pg.rules.facts import Catalog, Rule, each
+from awsrel_pg.rules.facts import ID_KIND, Catalog, Rule, each
 from awsrel_pg.rules.load import load_catalog
 from tools.examples import PeerPair, linked_pairs, read_examples, read_peer_pairs
 
@@ -78,6 +78,8 @@ def _names(catalog: Catalog) -> Iterator[tuple[str, str]]:
     tables = catalog.tables_by_kind()
 
     def reached(rule: Rule) -> str:
+        if rule.to == ID_KIND:
+            return "[any id](#id-prefixes)"
         return f"[{rule.to}](#choices)" if rule.by else _tables(tables[rule.to])
 
     for name, facts in sorted(catalog.tables.items()):

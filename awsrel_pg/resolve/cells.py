@@ -33,8 +33,7 @@ class Position:
         try:
             return self._known[key]
         except KeyError:
-            # PostgreSQL's text cannot hold a NUL, which JSON inside a string can.
-            path = f"{self.path}[]" if key is None else f"{self.path}.{key}".replace("\0", "") if self.path else key
+            path = f"{self.path}[]" if key is None else f"{self.path}.{_spelled(key)}" if self.path else key
             skipped = self._is_skipped(path) or documents.is_policy_name(key or "")
             if len(self._known) > _REMEMBERED_KEYS:
                 self._known.clear()
@@ -46,6 +45,12 @@ class Position:
         for key in keys:
             position = position and position.below(key)
         return position
+
+
+def _spelled(key: str) -> str:
+    if "://" in key and ("@" in key or "?" in key):  # a URL that may hold a password or a token
+        return "*"
+    return key.replace("\0", "")  # PostgreSQL's text cannot hold a NUL, which JSON inside a string can
 
 
 class CellFinder:
@@ -77,7 +82,7 @@ class CellFinder:
                 if (value := documents.parse(text)) is not None:
                     self._in_values([(position, value)], depth + 1, found)
                     return
-                references = None if documents.is_policy_text(text) else self._strings.find(text)
+                references = self._strings.find(documents.without_policies(text))
             if len(text) < 256:
                 if len(self._in_short_string) > _REMEMBERED_STRINGS:
                     self._in_short_string.clear()

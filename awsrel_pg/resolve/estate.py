@@ -6,14 +6,12 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from awsrel_pg.resolve.references import MAX_NAME_LENGTH, TYPES
-from awsrel_pg.rules.facts import Catalog, Kind
+from awsrel_pg.rules.facts import DEFAULT_KIND, Catalog
 
 Cells = tuple[str | None, ...]  # a row, with every cell as text
 
 # Every row starts with these. A table that lacks one reads NULL, or '' for the group.
 SYNC_COLUMNS = ("_cq_id", "_cq_parent_id", "_cq_sync_group_id", "_cq_source_name", "_cq_sync_time")
-
-_DEFAULT_KIND = Kind()
 
 
 class Layout(Struct, frozen=True):
@@ -46,7 +44,7 @@ class Estate(Struct, frozen=True):
 
     def name_key(self, kind: str, value: str, account: str, region: str) -> str:
         """A name within the scope in which AWS makes it unique."""
-        facts = self.catalog.kinds.get(kind, _DEFAULT_KIND)
+        facts = self.catalog.kinds.get(kind, DEFAULT_KIND)
         scope = facts.scope
         if scope == "dns":
             return f"{kind}|{value.lower().rstrip('.').removeprefix('dualstack.')}"

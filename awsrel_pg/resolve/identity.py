@@ -38,7 +38,10 @@ class Identity:
         ]
         self._is_parent = any(table in layout.parents for layout in estate.layouts.values())
         own = [column for column in (facts.own_arn, facts.id_column, facts.identifier) if column in present]
+        spelled = Template(facts.identifier)  # a bare column has no fields
+        self._spelled = spelled if spelled.fields and spelled.columns <= present else None
         named = sorted(column for _, template in self._names for column in template.columns)
+        named += sorted(spelled.columns & present)
         self.columns = tuple(dict.fromkeys([*SYNC_COLUMNS, *context_columns, *own, *named]))
         self.is_target = bool(facts.names or (own and facts.target))
         self.is_named = self.is_target or bool(own)
@@ -60,6 +63,8 @@ class Identity:
     def identifiers(self, rows: Sequence[Cells], arns: Iterable[str]) -> list[str]:
         """What names each row in target_identifier, or "" if only its `_cq_id` can."""
         first, last = self._identifier, self._id
+        if self._spelled:
+            arns = ["".join(names[:1]) for names in self._values(self._spelled, rows)]
         named = [
             (first and cells[first]) or arn or (last and cells[last]) for cells, arn in zip(rows, arns, strict=True)
         ]
@@ -67,13 +72,19 @@ class Identity:
 
     def names(self, rows: Sequence[Cells]) -> Iterator[tuple[str, list[list[str]]]]:
         """Each kind of name, with each row's names of it."""
-        for kind, template in self._names:
-            places = {column: self.columns.index(column) for column in template.columns}
-            if template.whole_column:
-                cells = map(itemgetter(*places.values()), rows)
-                yield kind, [[cell] if cell and len(cell) <= MAX_NAME_LENGTH else [] for cell in cells]
-            else:
-                yield kind, [_names(template, {name: cells[place] for name, place in places.items()}) for cells in rows]
+        return ((kind, self._values(template, rows)) for kind, template in self._names)
+
+    def _values(self, template: Template, rows: Sequence[Cells]) -> list[list[str]]:
+        read = {column: self.columns.index(column) for column in template.columns}
+        if template.whole_column:
+            column = map(itemgetter(*read.values()), rows)
+            return [[cell] if cell and len(cell) <= MAX_NAME_LENGTH else [] for cell in column]
+        if template.joins_columns:
+            places = [read[field.path.column] for field in template.fields if field.path]
+            filled = zip(*(map(itemgetter(place), rows) for place in places), strict=True)
+            texts = (all(cells) and template.format(*cells) for cells in filled)
+            return [[text] if text and len(text) <= MAX_NAME_LENGTH else [] for text in texts]
+        return [_names(template, {name: cells[place] for name, place in read.items()}) for cells in rows]
 
     def targets(self, rows: Sequence[Cells]) -> Iterator[tuple[Target, bool]]:
         """Each row as a target, with whether references from other sync groups may reach it."""

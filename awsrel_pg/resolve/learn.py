@@ -12,7 +12,8 @@ from awsrel_pg.resolve import ids
 from awsrel_pg.resolve.arns import Spellings
 from awsrel_pg.resolve.estate import Estate, Layout, own_arn
 from awsrel_pg.rules.conventions import CONTEXT_COLUMNS, bare_key_column, named_after, own_arn_column, singular
-from awsrel_pg.rules.facts import Catalog, Table, each
+from awsrel_pg.rules.facts import Catalog, Form, Kind, Table, each
+from awsrel_pg.rules.shapes import Shape
 
 SAMPLE_ROWS = 8
 
@@ -20,6 +21,7 @@ SampleRow = Mapping[str, str | None]
 
 _PREFIXED_ID = re.compile(r"([a-z][a-z0-9-]{0,40})-[0-9a-f]{8}(?:[0-9a-f]{9})?")
 _ARN_START = re.compile(r"arn:[^:]+:([a-z0-9-]+):([^:]*):([^:]*):(/?[A-Za-z][\w-]*[/:])(.+)")
+_LAST_PLACEHOLDER = re.compile(r"[/:]\{(\w+)~?\}$")
 
 
 class Sample(Struct):
@@ -50,7 +52,7 @@ def learn(catalog: Catalog, samples: Mapping[str, Sample]) -> Estate:
         learner.add(name, keys[name] or ())
     tables = learner.tables
     return Estate(
-        replace(catalog, tables=tables),
+        replace(catalog, tables=tables, kinds=learner.kinds),
         {name: replace(sample.layout, parents=_parents(name, tables, samples)) for name, sample in samples.items()},
         {
             name: key
@@ -62,7 +64,7 @@ def learn(catalog: Catalog, samples: Mapping[str, Sample]) -> Estate:
 
 class _Learner:
     def __init__(self, catalog: Catalog, samples: Mapping[str, Sample]) -> None:
-        self.tables = dict(catalog.tables)
+        self.tables, self.kinds = dict(catalog.tables), dict(catalog.kinds)
         self._samples = samples
         self._spellings = Spellings(catalog)
         self._prefixes = {prefix for facts in catalog.tables.values() for prefix in each(facts.id_prefix)}
@@ -72,6 +74,7 @@ class _Learner:
         sample, facts = self._samples[name], self.tables.get(name)
         columns = sample.layout.columns
         if facts is not None and (facts.own_arn in columns or not facts.own_arn):
+            self._check_shape(name, facts)
             return
         column = own_arn_column(name, columns)
         arns = [arn for row in sample.rows if (arn := own_arn(row.get(column)))]
@@ -93,6 +96,21 @@ class _Learner:
             facts = replace(facts, identifier=bare_key_column(name, key))
         self.tables[name] = self._with_id(name, facts, key) if name.startswith("aws_") else facts
 
+    def _check_shape(self, name: str, facts: Table) -> None:
+        """CloudQuery makes up some ARNs. Where the rows' are not the catalog's, AWS's finds a row by its last part."""
+        arns = [arn.split(":", 2)[2] for row in self._samples[name].rows if (arn := own_arn(row.get(facts.own_arn)))]
+        last = _LAST_PLACEHOLDER.search(facts.arn)
+        if not (arns and last and facts.target) or facts.id_prefix or facts.secondary:
+            return
+        shape = Shape(facts.arn)
+        if shape.placeholders - {"account", "region"} == {last[1]} and all(shape.match(arn) is None for arn in arns):
+            self.kinds[name] = Kind(scope="region" if "region" in shape.placeholders else "account")
+            self.tables[name] = replace(
+                facts,
+                names=facts.names | {name: f"{{{facts.own_arn}|last:/|last::}}"},
+                forms=(*facts.forms, Form(match=facts.arn, to=name, value=f"{{{last[1]}}}")),
+            )
+
     def _owners(self, arn: str) -> list[str]:
         return [reading.spelling.table for reading in self._spellings.readings(arn) if reading.spelling.is_own]
 
@@ -110,7 +128,8 @@ class _Learner:
                 is_own = (rows[0][facts.own_arn] or "").endswith(values[0])
             else:
                 is_own = keyed == [column] or column == named_after(name, rows[0], "_id")
-            if is_own and len(prefixes) == 1 and prefixes.isdisjoint({"", *self._prefixes}):
+            is_name = column.endswith("name")  # chosen by a user, as `nightly-20240301` is
+            if is_own and not is_name and len(prefixes) == 1 and prefixes.isdisjoint({"", *self._prefixes}):
                 self._prefixes |= prefixes
                 return replace(facts, id_column=column, id_prefix=tuple(prefixes))
         return facts

@@ -7,13 +7,18 @@ from functools import cache, lru_cache
 from awsrel_pg import globs
 from awsrel_pg.resolve.cells import Findings, Position
 from awsrel_pg.resolve.estate import Estate
-from awsrel_pg.resolve.references import CONTAINERS, HOST_KIND, MAX_NAME_LENGTH, NAME, Reference
-from awsrel_pg.rules.facts import Catalog, Name, OneOrMore, Rule, each
+from awsrel_pg.resolve.references import CONTAINERS, HOST_KIND, ID, MAX_NAME_LENGTH, NAME, Reference
+from awsrel_pg.rules.facts import ID_KIND, Catalog, Name, OneOrMore, Rule, each
 from awsrel_pg.rules.paths import FieldPath, Row, Spot, keys_to
 from awsrel_pg.rules.templates import Field, Template
 
 # Many fields take a name, an ARN or a URL. The last two need no rule, and a variable names nothing yet.
 _NO_NAME = re.compile(r"^arn:|://|[$#{]\{|\{%").search
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|-")
+
+
+def type_of(name: Name) -> str:
+    return ID if name.to == ID_KIND else NAME
 
 
 def rules_for(catalog: Catalog, table: str, columns: Collection[str]) -> list[tuple[str, Rule]]:
@@ -79,15 +84,16 @@ class NameRule:
         return True
 
     def _choose(self, label: str) -> list["_Reader"]:
+        labels = label, _WORD_BREAK.sub("_", label)  # ordersTable and orders-table say what ORDERS_TABLE does
         labelled = zip(self._labels, self._readers, strict=True)
-        return [reader for (on, but), reader in labelled if on(label) and not but(label)]
+        return [reader for (on, but), reader in labelled if any(map(on, labels)) and not any(map(but, labels))]
 
 
 class _Reader:
     """Reads one kind of name at a matched value. What an option leaves unsaid, its rule says."""
 
     def __init__(self, name: Name, rule: Rule) -> None:
-        self._kind, self._guess = name.to, name.guess or rule.guess
+        self._type, self._kind, self._guess = type_of(name), name.to, name.guess or rule.guess
         self._value = _template(name.value or rule.value or "{}")
         self._account, self._region = _template(name.account or rule.account), _template(name.region or rule.region)
         self.columns = self._value.columns | self._account.columns | self._region.columns
@@ -99,7 +105,7 @@ class _Reader:
         for value in self._value.values(row, spot):
             if len(value) <= MAX_NAME_LENGTH:
                 account, region = self._account.first(row, spot), self._region.first(row, spot)
-                yield Reference(NAME, value, self._kind, account, region, self._guess)
+                yield Reference(self._type, value, self._kind, account, region, self._guess)
 
 
 _template = lru_cache(maxsize=None)(Template)

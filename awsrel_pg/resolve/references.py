@@ -22,7 +22,7 @@ class Reference(Struct, frozen=True, gc=False, cache_hash=True):
     type: str
     value: str
     kind: str = ""  # of a name
-    account: str = ""  # where to look for a name, if not beside the holder
+    account: str = ""  # where a name or id lives, if not beside the holder
     region: str = ""
     guess: bool = False
     longer: str = ""  # an ARN read on past spaces and commas, which some names hold

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from awsrel_pg.resolve import ids
 from awsrel_pg.resolve.arns import Reading, Spellings
 from awsrel_pg.resolve.choice import Choice, Chooser, resource_of
@@ -26,11 +28,15 @@ from awsrel_pg.resolve.references import (
     Reference,
 )
 from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS, REGION_COLUMNS
-from awsrel_pg.rules.facts import Kind, each
+from awsrel_pg.rules.facts import DEFAULT_KIND, each
 from awsrel_pg.rules.shapes import Shape
 
 _REMEMBERED = 60_000
 _RESOURCE_TYPE = re.compile(r"/?([A-Za-z][A-Za-z_-]{0,40})[/:]")
+# With no row to vouch for them, these are likelier a variable, the start of a name, or a date.
+_UNFINISHED = re.compile(r"[$%#]|[-/]$").search
+_NO_ID = re.compile(r"-(?:20[0-3]\d[01]\d[0-3]\d|0{8})$").search
+_LONG_ID_DIGITS = 17
 _shape = lru_cache(maxsize=None)(Shape)
 
 
@@ -55,7 +61,7 @@ class Resolver:
         if reference.type == ARN:
             return self._finished(self._by_arn(reference, place))
         if reference.type == ID:
-            return self._finished(self._by_id(reference.value, place))
+            return self._finished(self._by_id(reference, place))
         return self._finished(self._by_name(reference, place))
 
     def _containers(self, origin: Origin, table: str) -> tuple[Edges, bytes]:
@@ -97,30 +103,38 @@ class Resolver:
             link.key = ids.target_key(link.table, link.cq_id, link.identifier)
         return link
 
-    def _by_id(self, bare_id: str, place: Place) -> Link:
+    def _by_id(self, reference: Reference, place: Place) -> Link:
+        bare_id = reference.value
+        prefix, _, digits = bare_id.rpartition("-")
         if choice := self._choose(bare_id, place):
-            return _link(ID, choice, place)
-        tables = self._tables_by_prefix[bare_id.rpartition("-")[0]]
+            # A long id is one resource, though each side of a peering lists it under an ARN of its own.
+            return _link(ID, Choice(choice.target) if len(digits) == _LONG_ID_DIGITS else choice, place)
+        tables = self._tables_by_prefix.get(prefix)
+        if not tables or _NO_ID(bare_id):
+            return Link(ID)
+        account = reference.account if reference.account.isdigit() else ""
+        region = reference.region if reference.region and _is_region(reference.region) else ""
         facts, arn = self._catalog.tables[tables[0]], None
         if facts.arn:
-            shape, local = _shape(facts.arn), {"account": place.home_account, "region": place.home_region}
-            if len(others := shape.placeholders - local.keys()) == 1:
-                arn = shape.build(
-                    place.partition or self._estate.partition_of(place.home_region),
-                    local | dict.fromkeys(others, bare_id),
-                )
+            shape = _shape(facts.arn)
+            scope = {"account": account or place.home_account, "region": region or place.home_region}
+            if len(others := shape.placeholders - scope.keys()) == 1:
+                partition = place.partition or self._estate.partition_of(place.home_region)
+                arn = shape.build(partition, scope | dict.fromkeys(others, bare_id))
         columns = {facts.own_arn: arn or "", facts.id_column: bare_id}
-        return self._without_row(
-            ID, tables, columns, place.account or place.home_account, place.region or place.home_region
-        )
+        account, region = account or place.account or place.home_account, region or place.region or place.home_region
+        return self._without_row(ID, tables, columns, account, region)
 
     def _by_name(self, reference: Reference, place: Place) -> Link:
         account, region = reference.account or place.home_account, reference.region or place.home_region
         if choice := self._choose(self._estate.name_key(reference.kind, reference.value, account, region), place):
             return _link(NAME, choice, place)
+        kind = self._catalog.kinds.get(reference.kind, DEFAULT_KIND)
+        if kind.qualifier and kind.qualifier in reference.value:
+            return self._by_name(replace(reference, value=reference.value.partition(kind.qualifier)[0]), place)
         if reference.guess:
             return Link(NAME)
-        scope = self._catalog.kinds.get(reference.kind, Kind()).scope
+        scope = kind.scope
         account = account if scope in ("region", "account") and account.isdigit() else ""
         region = region if scope == "region" and (region == place.home_region or _is_region(region)) else ""
         return Link(NAME, gap=Gap("no_row", self._tables_by_kind.get(reference.kind, ()), account, region))
@@ -163,6 +177,8 @@ class Resolver:
         """With no row anywhere, the edge goes to the top-level resource, which is synced more often than its parts."""
         links = []
         for spelling, parts in sorted(readings, key=lambda reading: self._catalog.depth(reading.spelling.table)):
+            if not spelling.shape.takes_spaces and any(map(_UNFINISHED, parts.values())):
+                continue
             facts = spelling.facts
             columns = spelling.key(parts) | {facts.own_arn: spelling.arn(partition, parts) or ""}
             if bare_id := spelling.id(parts):
@@ -172,7 +188,7 @@ class Resolver:
             if link.table:
                 return link
             links.append(link)
-        return links[0]
+        return links[0] if links else Link(ARN)
 
     def _without_row(
         self, link_type: str, tables: tuple[str, ...], columns: Mapping[str, str], account: str, region: str

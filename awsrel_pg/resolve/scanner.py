@@ -10,7 +10,7 @@ from awsrel_pg import globs
 from awsrel_pg.resolve.cells import TOO_LARGE, CellFinder, Findings, Position
 from awsrel_pg.resolve.estate import Cells, Estate
 from awsrel_pg.resolve.identity import Identity
-from awsrel_pg.resolve.names import NameRule, rules_for
+from awsrel_pg.resolve.names import NameRule, rules_for, type_of
 from awsrel_pg.resolve.origin import Origin
 from awsrel_pg.resolve.references import ARN, CONTAINERS, ID, NAME, PARENT, Edges, Gap, Link
 from awsrel_pg.resolve.resolver import Resolver
@@ -42,17 +42,24 @@ class Scanner:
         self._types = estate.types if source else ()
         layout, facts = estate.layouts[table], estate.catalog.tables[table]
         skipped = globs.matcher(estate.skip_columns)
-        self._root = Position("", lambda path: skipped(path) or skipped(f"{table}.{path}"))
-        unscanned = {facts.own_arn, facts.id_column, *each(facts.unscanned)}
+        listed = rules_for(estate.catalog, table, layout.columns)
+        by_rule = [at for at, rule in listed if type_of(rule) == ID]
+        unscanned = {facts.own_arn, facts.id_column, *each(facts.unscanned), *by_rule}
+
+        def is_skipped(path: str) -> bool:
+            return skipped(path) or skipped(f"{table}.{path}")
+
+        self._root = Position("", is_skipped)
+        scanned_root = Position("", lambda path: path in unscanned or is_skipped(path))
         scanned = [
             position
             for column in (layout.text_columns if {ARN, ID, NAME} & set(self._types) else ())
-            if column not in unscanned and not column.startswith("_cq_") and (position := self._root.below(column))
+            if not column.startswith("_cq_") and (position := scanned_root.below(column))
         ]
         rules: dict[str, list[NameRule]] = defaultdict(list)
-        for at, rule in rules_for(estate.catalog, table, layout.columns) if NAME in self._types else ():
-            compiled = NameRule(at, rule, estate.catalog)
-            if self._root.below(compiled.column):
+        for at, rule in listed:
+            compiled = NameRule(at, rule, estate.catalog) if type_of(rule) in self._types else None
+            if compiled and self._root.below(compiled.column):
                 rules[compiled.column].append(compiled)
         read = {
             column: sorted({c for rule in group for c in rule.columns} & set(layout.columns))

@@ -4,6 +4,7 @@ import re
 import string
 from collections.abc import Collection, Iterator
 from functools import lru_cache
+from urllib.parse import unquote
 
 from awsrel_pg.resolve.references import ARN, HOST_KIND, ID, MAX_NAME_LENGTH, NAME, Reference
 from awsrel_pg.rules.facts import Catalog, Url, each
@@ -12,7 +13,7 @@ from awsrel_pg.rules.templates import Template
 
 _ARN = re.compile(
     r"arn:(?<![A-Za-z0-9]arn:)aws[a-z-]{0,16}:[a-z0-9*-]{1,64}:[a-z0-9*-]{0,32}:[a-z0-9*-]{0,32}:"
-    r"""(?:[^\s"'`,;<>()\[\]|\\&a]++|a(?!rn:aws))++"""
+    r"(?:[^\Wa]++|[!#$%*+./:=?@^{}~-]|a(?!rn:aws))++"
 )
 # Each search starts at a literal, which is quick, and then looks back for the start of the word.
 # vol-ffffffff is what AWS writes where there is no volume.
@@ -22,6 +23,7 @@ _WHOLE = re.compile(
     rf"|(?P<prefix>[a-z]{{1,40}}+){_ID_BODY.pattern}",
     re.ASCII,
 ).fullmatch
+_ESCAPED_SPACE = re.compile(r"\\[nrt]")
 _WORD = string.ascii_letters + string.digits + "_-"
 _HOST = string.ascii_letters + string.digits + "_.-"
 _URL_PATH = r"""(?::\d{1,5})?(?P<path>/[^\s"'`,;<>()\[\]|\\?#]{0,1024})?"""
@@ -42,7 +44,7 @@ class StringFinder:
         self._urls = [_UrlRule(url, _any_of(aws)) for url in catalog.urls]
         schemes = [scheme for url in catalog.urls for scheme in each(url.schemes)]
         after_scheme = "|".join(f"(?<=(?i:{re.escape(scheme)})://)" for scheme in sorted(set(schemes))) or "(?!)"
-        self._uri = re.compile(rf"://(?:{after_scheme})(?P<host>[\w.-]{{1,255}}+)(?![*?$({{])(?={_URL_PATH})")
+        self._uri = re.compile(rf"://(?:{after_scheme})(?P<host>[\w.-]{{1,255}}+)(?![*?$%({{])(?={_URL_PATH})")
         self._in_url = lru_cache(maxsize=4096)(self._read_url)
 
     def may_hold(self, text: str) -> bool:
@@ -53,7 +55,7 @@ class StringFinder:
             or self._domain.search(text)
             or self._uri.search(text)
             or ("\\" in text and ("\\u" in text or ":\\" in text))
-            or ("%" in text and "%7" in text)
+            or ("%" in text and ("%7" in text or "%3A" in text))
         )
 
     def whole(self, text: str) -> list[Reference] | None:
@@ -67,6 +69,10 @@ class StringFinder:
 
     def find(self, text: str) -> list[Reference]:
         found: list[Reference] = []
+        if "\\" in text:  # in a script or a template, an escape ends a word as what it stands for does
+            text = _ESCAPED_SPACE.sub("\n", text).replace("\\/", "/")
+        if "%3A" in text:  # a URL that has an ARN or another URL in it
+            text = unquote(text).replace("\0", " ")
         if "arn:aws" in text:
             if self._arns:
                 found += [_arn_reference(text, match) for match in _ARN.finditer(text)]
@@ -86,7 +92,7 @@ class StringFinder:
         for domain in self._domain.finditer(text):
             start = _word_before(text, domain.start(), _HOST, 255)
             # After a wildcard or a template variable stands only the end of some other name.
-            if start and not text.endswith(("*", "}", ")"), 0, domain.start() - len(start)):
+            if start and not text.endswith(("*", "}", ")", "$", "%"), 0, domain.start() - len(start)):
                 yield from self._in_url("", (start + domain[0]).lower(), domain["path"] or "")
         for uri in self._uri.finditer(text):
             scheme = _word_before(text, uri.start(), string.ascii_letters + string.digits, 16).lower()
@@ -134,6 +140,8 @@ def _arn_reference(text: str, match: re.Match[str]) -> Reference:
         longer = text[start:end]
     if len(longer) > MAX_NAME_LENGTH or "arn:aws" in longer[1:]:
         longer = ""
+    if arn.count(":") > 5 and text.startswith(" ", match.end()):
+        arn = arn.removesuffix(":")
     arn = arn.rstrip(".!") if "{" in arn else arn.rstrip(".!}")
     return Reference(ARN, arn, longer=longer if longer != arn else "")
 

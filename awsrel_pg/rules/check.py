@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Callable, Collection, Iterator
 
-from awsrel_pg.rules.facts import Catalog, Form, Name, Rule, Table, Url, each
+from awsrel_pg.rules.facts import ID_KIND, Catalog, Form, Name, Rule, Table, Url, each
 from awsrel_pg.rules.paths import FieldPath
 from awsrel_pg.rules.shapes import Shape
 from awsrel_pg.rules.templates import Field, Template
@@ -57,6 +57,7 @@ def _table_faults(name: str, table: Table, whole: Catalog, kinds: Collection[str
         yield from _form_faults(
             f"{place}.forms[{position}]", Form(match=form) if isinstance(form, str) else form, merged, kinds
         )
+    yield from _compiles(f"{place}.identifier", Template, table.identifier)
     for kind, templates in table.names.items():
         yield from _compiles(f"{place}.names.{kind}", Template, *each(templates))
     for position, rule in enumerate(table.refs):
@@ -83,7 +84,7 @@ def _form_faults(place: str, form: Form, table: Table, kinds: Collection[str]) -
 
 
 def _rule_faults(place: str, rule: Rule, whole: Catalog, kinds: Collection[str]) -> Iterator[str]:
-    known, noun = (whole.choices, "list of choices") if rule.by else (kinds, "kind of name")
+    known, noun = (whole.choices, "list of choices") if rule.by else ([*kinds, ID_KIND], "kind of name")
     yield from _name_faults(place, rule, known, noun)
     yield from _compiles(f"{place}.at", _column_path, *each(rule.at))
     yield from _compiles(f"{place}.by", Template, rule.by)

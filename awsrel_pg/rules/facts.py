@@ -20,6 +20,11 @@ class Kind(Fact, frozen=True, kw_only=True):
 
     scope: Literal["region", "account", "global", "dns"] = "region"
     ignore_case: bool = False
+    qualifier: str = ""  # if no row has a name, what precedes this in it names the owner
+
+
+DEFAULT_KIND = Kind()
+ID_KIND = "id"  # a rule's `to` for a prefixed id whose account or region stands beside it
 
 
 class Name(Fact, frozen=True, kw_only=True):

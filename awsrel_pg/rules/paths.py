@@ -84,6 +84,14 @@ def keys_to(spot: Spot | None) -> list[str | None]:
     return keys[::-1]
 
 
+def key_around(spot: Spot | None, levels: int) -> str | None:
+    """The key that a spot, or the object so many levels around it, stands under. Lists do not count."""
+    spot = _around(spot, levels)
+    while spot is not None and spot[1] is None:
+        spot = spot[2]
+    return spot[1] if spot else None
+
+
 def _around(spot: Spot | None, levels: int) -> Spot | None:
     while spot is not None and levels:
         levels -= spot[1] is not None

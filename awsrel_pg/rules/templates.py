@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import islice, product
 
-from awsrel_pg.rules.paths import FieldPath, Row, Spot
+from awsrel_pg.rules.paths import FieldPath, Row, Spot, key_around
 
 MAX_COMBINATIONS = 10_000
 
@@ -27,12 +27,12 @@ FILTERS: dict[str, Callable[[str, str], list[str]]] = {
 
 
 class Field:
-    """A path, or nothing for the matched value, or `@` for its key; then any filters."""
+    """A path, or nothing for the matched value, or `@` for its key or one around it; then any filters."""
 
     def __init__(self, text: str) -> None:
         self._source, *filters = text.split("|")
         self.is_matched_value = not self._source
-        self.path = FieldPath(self._source) if self._source not in ("", "@") else None
+        self.path = FieldPath(self._source) if self._source and self._source.lstrip(".") != "@" else None
         self._filters = []
         for name, _, argument in (text.partition(":") for text in filters):
             if name not in FILTERS:
@@ -43,7 +43,7 @@ class Field:
 
     def values(self, row: Row, matched: Spot | None = None) -> list[str]:
         if self.path is None:
-            values = _texts(matched[1 if self._source else 0]) if matched else []
+            values = _texts(key_around(matched, self._source.count(".")) if self._source else matched and matched[0])
         elif self.path.steps:
             values = [text for spot in self.path.find(row, matched) for text in _texts(spot[0])]
         else:
@@ -64,12 +64,14 @@ class Template:
         self.fields = [Field(field) for field in parts[1::2]]
         self.columns = {field.path.column for field in self.fields if field.path and field.path.column}
         self.whole_column = self.columns == {text[1:-1]} and self._format == "{}"
+        self.joins_columns = bool(self.columns) and self.columns.issuperset(parts[1::2])  # no paths and no filters
+        self.format = self._format.format
 
     def values(self, row: Row, matched: Spot | None = None) -> list[str]:
         if self._format == "{}":
             return self.fields[0].values(row, matched)
         combinations = product(*(field.values(row, matched) for field in self.fields))
-        return [self._format.format(*values) for values in islice(combinations, MAX_COMBINATIONS)]
+        return [self.format(*values) for values in islice(combinations, MAX_COMBINATIONS)]
 
     def first(self, row: Row, matched: Spot | None = None) -> str:
         return next(iter(self.values(row, matched)), "") if self._format else ""

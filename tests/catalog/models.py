@@ -30,6 +30,7 @@ NOT_IN_THE_MODELS = [
     # Users' own JSON, inside a string.
     "aws_stepfunctions_state_machines.definition.*", "aws_scheduler_schedules.target.Input.*",
     "aws_eventbridge_event_bus_rules.event_pattern.*", "aws_eventbridge_event_bus_targets.input.*",
+    "aws_config_config_rules.input_parameters.*", "aws_apigateway_*_integrations.request_templates.*",
     "aws_sqs_queues.redrive_policy.*", "aws_codepipeline_pipelines.*.Configuration.EnvironmentVariables[].*",
     # Columns that the plugin fills from a second call.
     "aws_elbv1_load_balancers.attributes.*", "aws_redshift_clusters.logging_status.*",

@@ -66,6 +66,8 @@ ROWS = {
     ),
     "machine": resource("stepfunctions_state_machines", "states:stateMachine:flow"),
     "table": resource("dynamodb_tables", "dynamodb:table/orders", table_name="orders"),
+    "model": resource("sagemaker_models", "sagemaker:model/churn", model_name="Churn"),
+    "function": resource("lambda_functions", "lambda:function:resize"),
     "topic": resource("sns_topics", "sns:orders"),
     "role": row("aws_iam_roles", account_id=B, arn=f"arn:aws:iam::{B}:role/ci/deploy", role_name="deploy"),
 }
@@ -83,6 +85,10 @@ SPELLINGS = [
     (f"https://s3.{CHINA}.amazonaws.com.cn/my.logs/key", "bucket"),
     ("https://s3-external-1.amazonaws.com/my.logs", "bucket"),
     ("https://s3.amazonaws.com/my.logs?list-type=2", "bucket"),
+    ("https://example.com/?from=https%3A%2F%2Fmy.logs.s3.amazonaws.com%2Fkey", "bucket"),
+    (r'{"cut": "s3:\/\/my.logs\/key', "bucket"),
+    ("s3://my.logs%s/", None),
+    ("https://$my.logs.s3.amazonaws.com", None),
     ("s3://my.logs-old/", None),
     ("s3://my.logs${stage}/", None),
     ("https://s3.amazonaws.com/my.logs${stage}/key", None),
@@ -126,6 +132,10 @@ SPELLINGS = [
     (f"arn:aws:autoscaling:{R}:{A}:autoScalingGroup:*:autoScalingGroupName/web", "group"),
     (f"arn:aws:states:{R}:{A}:stateMachine:flow:live", "machine"),
     (f"arn:aws:dynamodb:{R}:{A}:table/orders/index/*", "table"),
+    (f"arn:aws:dynamodb:{R}:{A}:table/orders/*", "table"),
+    (f"arn:aws:sagemaker:{R}:{A}:model/Churn", "model"),
+    (f"arn:aws:apigateway:{R}:sqs:path/{A}/jobs/", "queue"),
+    (f"Built from {B}.dkr.ecr.{R2}.amazonaws.com/team/app.", "repository"),
     (f"arn:aws:sts::{B}:assumed-role/deploy/jo@example.com", "role"),
     (f"arn:aws:sts::{A}:assumed-role/deploy/jo@example.com", None),
 ]
@@ -136,6 +146,12 @@ VARIABLES = [
     ("ANYTHING", "orders", None),
     ("TABLE", "orders", "table"),
     ("ordersTableName", "orders", "table"),
+    ("ordersTable", "orders", "table"),
+    ("orders-table", "orders", "table"),
+    ("BastionKeyPair", "ops", "key pair"),
+    ("athenaTable", "orders", None),
+    ("LOG_BUCKET", "my.logs/prefix", "bucket"),
+    ("RESIZE_FUNCTION", "resize:live", "function"),
     ("DYNAMODB_TABLE_ORDERS", "orders", "table"),
     ("DYNAMODB_TABLE_PREFIX", "orders", None),
     ("ATHENA_TABLE", "orders", None),
@@ -178,6 +194,11 @@ def test_an_arn_a_url_or_a_variable_in_a_name_field_is_no_missing_name():
     holder = function(TABLE="${table}", TOPIC_NAME=ROWS["topic"].cells["arn"], DB_SECRET="https://vault.example.com/db")
     gaps = resolve(holder, ROWS["topic"]).gaps
     assert [column for source, column, _ in gaps if source == holder.node and "Variables" in column] == []
+
+
+def test_the_link_to_a_functions_code_is_no_missing_bucket():
+    link = "https://prod-04-2014-tasks.s3.us-east-1.amazonaws.com/snapshots/f?X-Amz-Signature=1"
+    assert resolve(resource("lambda_functions", "lambda:function:f", code={"Location": link})).gaps == set()
 
 
 def test_another_accounts_role_is_not_cut_down_to_a_local_name():
@@ -234,6 +255,21 @@ BUILD = {"ActionTypeId": {"Provider": "CodeBuild"}, "Configuration": {"ProjectNa
             {"pipeline": {"Stages": [{"Actions": [BUILD | {"RoleArn": ROLE_IN_B, "Region": R2}]}]}},
             in_each_scope("codebuild_projects", "codebuild:project/x", name="x"),
             (B, R2),
+        ),
+        (
+            "codepipeline_pipelines",
+            {"pipeline": {"ArtifactStores": {R2: {"EncryptionKey": {"Id": "alias/x"}}}}},
+            in_each_scope("kms_aliases", "kms:alias/x", alias_name="alias/x"),
+            (A, R2),
+        ),
+        (
+            "eventbridge_event_bus_rules",
+            {
+                "event_bus_name": "default",
+                "event_pattern": {"source": ["aws.codebuild"], "account": [B], "detail": {"project-name": ["x"]}},
+            },
+            in_each_scope("codebuild_projects", "codebuild:project/x", name="x"),
+            (B, R),
         ),
         (
             "glue_databases",

@@ -29,7 +29,8 @@ def absolute(path, at):
 
 def paths_of(facts):
     """Each path that a table's names and rules read, as a column and steps."""
-    for texts in facts.names.values():
+    yield from (absolute(FieldPath(text), None) for text in each(facts.unscanned))
+    for texts in [*facts.names.values(), facts.identifier]:
         yield from (absolute(field.path, None) for text in each(texts) for field in Template(text).fields)
     for rule in facts.refs:
         fields = [field for text in (rule.value, rule.account, rule.region, rule.by) for field in Template(text).fields]
@@ -59,7 +60,8 @@ def test_every_table_and_column_is_in_a_table_list():
     missing = []
     for pattern, facts in catalog().tables.items():
         listed = set().union(*(COLUMNS[table] for table in tables_named(pattern)))
-        named = {facts.own_arn, facts.id_column, facts.identifier, *each(facts.not_context), *each(facts.unscanned)}
+        named = {facts.own_arn, facts.id_column, *each(facts.not_context)}
+        named |= set() if "{" in facts.identifier else {facts.identifier}
         named |= {column for column, _ in paths_of(facts)}
         named |= {column for form in facts.forms if not isinstance(form, str) for column in form.key}
         missing += [f"{pattern}.{column}" for column in named - listed - {""}] if listed else [pattern]
