@@ -2,6 +2,7 @@
 
 import typer
 
+from awsrel_pg.cli.demo import demo
 from awsrel_pg.cli.graph_files import draw, export
 from awsrel_pg.cli.manage import uninstall, upgrade
 from awsrel_pg.cli.program import Program
@@ -18,6 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(demo)
 app.command()(run)
 for question in (show, impact, path, unused, dangling, diff, coverage, export, draw):
     app.command()(question)
