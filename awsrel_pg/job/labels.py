@@ -8,18 +8,22 @@ from awsrel_pg.resolve.identity import Identity
 from awsrel_pg.resolve.scanner import ScannedRow
 from awsrel_pg.rules import documents
 from awsrel_pg.rules.conventions import named_after
+from awsrel_pg.rules.facts import Table, each
 
 MAX_ALIAS_LENGTH = 600  # an index entry holds about 2,700 bytes
+
+_ALSO_TYPED = ("public_ip", "public_ip_address", "domain_name")
 
 
 class Labels:
     """Reads rows whose cells are `columns`: those given, and then any more that it needs."""
 
-    def __init__(self, identity: Identity, present: Collection[str], given: Sequence[str]) -> None:
+    def __init__(self, identity: Identity, present: Collection[str], given: Sequence[str], facts: Table) -> None:
         self._identity = identity
         own = [named_after(identity.table, present, suffix) for suffix in ("_name", "_identifier")]
+        listed = [template[1:-1] for templates in facts.names.values() for template in each(templates)]
         ids = identity.id_column, "id", named_after(identity.table, present, "_id")
-        named = [name for name in dict.fromkeys(("name", *own, *ids)) if name in present]
+        named = [name for name in dict.fromkeys(("name", *own, *listed, *ids, *_ALSO_TYPED)) if name in present]
         others = [name for name in ("tags", "url") if name in present]
         self.columns = tuple(dict.fromkeys([*given, *named, *others])) if identity.is_named else tuple(given)
         places = {name: place for place, name in enumerate(self.columns)}

@@ -21,6 +21,7 @@ from awsrel_pg.resolve.index import Index
 from awsrel_pg.resolve.origin import Origin
 from awsrel_pg.resolve.references import Gap, Link
 from awsrel_pg.resolve.scanner import ScannedRow, Scanner
+from awsrel_pg.rules.facts import Table
 
 EDGE_COLUMNS = (
     "_cq_id", "source_column",
@@ -64,10 +65,10 @@ class TableOutput:
     It builds a batch column by column, since a Python statement for each field of each edge would take most of a run.
     """
 
-    def __init__(self, plan: TablePlan, scanner: Scanner, index: Index) -> None:
+    def __init__(self, plan: TablePlan, scanner: Scanner, index: Index, facts: Table) -> None:
         self._table, self._identity, self._answers = plan.table.name, scanner.identity, index.answers
         self._encoded_table = binary.text(self._table)
-        self._labels = Labels(scanner.identity, plan.table.columns, scanner.columns)
+        self._labels = Labels(scanner.identity, plan.table.columns, scanner.columns, facts)
         self.columns = self._labels.columns
         latest = latest_times(plan.to_scan)
         self._older = {sync[:3] for sync in plan.to_scan if sync.time != latest[sync.group, sync.source]}

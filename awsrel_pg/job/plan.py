@@ -1,10 +1,13 @@
 """Deciding what to read: which tables, which of their rows, and in which pieces."""
 
+import hashlib
 import math
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from msgspec import msgpack
 from msgspec.structs import replace
 from psycopg import sql
 
@@ -14,6 +17,7 @@ from awsrel_pg.db.snapshot import SyncedTable, read_each
 from awsrel_pg.errors import AwsrelError, Refused
 from awsrel_pg.job import syncs
 from awsrel_pg.job.columns import as_text, text_columns, typed
+from awsrel_pg.job.request import Request
 from awsrel_pg.job.settings import Settings, Slots
 from awsrel_pg.job.survey import Survey, Sync
 from awsrel_pg.resolve.estate import Estate, Layout
@@ -21,6 +25,8 @@ from awsrel_pg.resolve.identity import Identity
 from awsrel_pg.resolve.learn import SAMPLE_ROWS, Sample, learn, sample_columns
 from awsrel_pg.resolve.names import kinds_in_use
 from awsrel_pg.rules.facts import Catalog
+from awsrel_pg.rules.load import load_catalog
+from awsrel_pg.text import some
 
 PIECES_PER_JOB = 3
 
@@ -47,6 +53,9 @@ class Plan:
     kinds: frozenset[str]
     tables: dict[str, TablePlan]
     group_times: dict[tuple[str, str, str], str | None]
+    salt: str  # a fingerprint of all that the edges depend on, but for the rows
+    group_fingerprints: dict[str, str]  # of that and their rows, for the sync groups in the run's scope
+    settled: list[str]  # the groups among them whose stored edges are known to be right
 
     def pieces_to_index(self, jobs: int) -> list[Piece]:
         return _pieces([one.table for one in self.tables.values() if one.to_index], Slots(), jobs)
@@ -64,17 +73,18 @@ def source_tables(schema: str, tables: Collection[SyncedTable], settings: Settin
     is_skipped = globs.matcher(settings.skip_tables)
     sources = [table for table in tables if table.name.startswith("aws_") and not is_skipped(table.name)]
     if hidden := [table.name for table in sources if not table.readable]:
-        more = f" and {len(hidden) - 5} more" if len(hidden) > 5 else ""
         raise AwsrelError(
-            f"Privileges or row-level security hide {', '.join(hidden[:5])}{more} from this role.\n"
+            f"Privileges or row-level security hide {some(hidden)} from this role.\n"
             "Grant it SELECT, and BYPASSRLS where needed, or leave them out with --skip-tables."
         )
     return {table.name for table in sources}
 
 
 def make_plan(
-    connection: Connection, found: Survey, sources: Collection[str], catalog: Catalog, settings: Settings
+    connection: Connection, found: Survey, sources: Collection[str], request: Request, stored_groups: Collection[str]
 ) -> Plan:
+    """`stored_groups` are the fingerprints of the sync groups as earlier runs left them."""
+    settings, catalog = request.settings, load_catalog(request.settings.rules)
     incremental = {name for name, facts in catalog.tables.items() if facts.incremental}
     appended = {name for name, table in found.tables.items() if not table.primary_key}
     counting = syncs.counting(found.syncs, appended - incremental)
@@ -85,26 +95,53 @@ def make_plan(
         skip_columns=settings.skip_columns,
     )
     kinds = kinds_in_use(estate, [name for name in counting if name in sources])
+    current = estate.groups.current
+    salt = _fingerprint(
+        request.code_fingerprint, estate.catalog, estate.keys, bool(current), estate.types, estate.skip_columns
+    )
+
+    def is_shared(sync: Sync) -> bool:
+        return (sync.group, sync.source or "", sync.account) in current
+
+    common = _fingerprint(salt, estate.layouts, sorted(sources))
+    shared = found.fingerprint_of({name: list(filter(is_shared, held)) for name, held in counting.items()})
+    accounts = {account for _, _, account in current}
+    fingerprints = {
+        # Other groups matter only to one that lacks some of their accounts.
+        group: _fingerprint(
+            common, found.fingerprint_of(held), accounts <= estate.groups.accounts.get(group, frozenset()) or shared
+        )
+        for group, held in _by_group(counting).items()
+        if settings.sync_group in (None, group)
+    }
+    unsettled = {group for group, fingerprint in fingerprints.items() if fingerprint not in stored_groups}
     tables = {}
     for name, held in counting.items():
         identity = Identity(estate, name, kinds)
-        in_scope = [sync for sync in held if settings.sync_group in (None, sync.group)]
-        reachable = [
-            sync
-            for sync in held
-            if settings.sync_group in (None, sync.group)
-            or (sync.group, sync.source or "", sync.account) in estate.groups.current
-        ]
+        is_stored = identity.is_indexed or identity.is_target or name in sources
         tables[name] = TablePlan(
             found.tables[name],
             is_source=name in sources,
             newest_copy_only=name in appended and name in incremental,
             counting=held,
-            to_index=reachable if identity.is_indexed else [],
-            to_scan=in_scope if identity.is_indexed or identity.is_target or name in sources else [],
+            to_index=[sync for sync in held if identity.is_indexed and (sync.group in unsettled or is_shared(sync))],
+            to_scan=[sync for sync in held if is_stored and sync.group in unsettled],
             all_syncs=len(found.syncs[name]),
         )
-    return Plan(estate, kinds, tables, syncs.group_times(counting))
+    settled = sorted(fingerprints.keys() - unsettled)
+    return Plan(estate, kinds, tables, syncs.group_times(counting), salt, fingerprints, settled)
+
+
+def _by_group(counting: syncs.Syncs) -> dict[str, dict[str, list[Sync]]]:
+    groups: dict[str, dict[str, list[Sync]]] = defaultdict(lambda: defaultdict(list))
+    for name, held in counting.items():
+        for sync in held:
+            groups[sync.group][name].append(sync)
+    return groups
+
+
+def _fingerprint(*values: object) -> str:
+    return hashlib.sha256(msgpack.encode(values, order="deterministic")).hexdigest()
 
 
 def _samples(connection: Connection, found: Survey, counting: syncs.Syncs, catalog: Catalog) -> dict[str, Sample]:

@@ -51,7 +51,7 @@ class Selects:
             _COMMA.join(names),
         )
 
-    def to_compare(self, salt: int, sync_group: str | None) -> sql.Composable:
+    def to_compare(self, salt: int) -> sql.Composable:
         digest = self._digest(map(self._cell, self._columns), self._own_time(), salt)
         if not self.has_unique_ids:
             digest = sql.SQL("mod(sum({}), {})::bigint").format(digest, DIGEST_RANGE)
@@ -66,7 +66,7 @@ class Selects:
             table=self._table.name,
             first_id=first_id,
             last_id=last_id,
-            only_group=sync_group,
+            groups=sorted({sync.group for sync in self._plan.to_scan}),
         )
 
     def _cell(self, column: str) -> sql.Composable:
@@ -106,6 +106,9 @@ class Selects:
             wanted.append(sql.SQL("{} between {} and {}").format(self._id, *self._slots.ids))
         if len(syncs) < self._plan.all_syncs:
             wanted.append(self._is_from(sync[:3] for sync in syncs))
+            if _GROUP in self._table.primary_key:  # said again in a way that the key's index can serve
+                groups = sorted({sync.group for sync in syncs})
+                wanted.append(sql.SQL("t._cq_sync_group_id::text = any({}::text[])").format(groups))
         rows = sql.SQL("{} t where {}").format(self._table.rows, sql.SQL(" and ").join(wanted))
         if not self._plan.newest_copy_only:
             return sql.SQL("(select * from {}) t").format(rows)

@@ -23,14 +23,15 @@ class Stored:
     summary: dict[str, Any] | None = None
     kept_tables: tuple[str, ...] = ()  # absent when CloudQuery's table was adopted
     is_known_group: bool = False
+    group_fingerprints: frozenset[str] = frozenset()
 
 
 def read_stored(connection: Connection, slots: Slots, sync_group: str | None) -> Stored:
     found = connection.execute(query("run/stored_state"), scope(slots, sync_group)).fetchone()
     assert found is not None
-    edits, is_intact, is_empty, rows_fingerprint, inputs_fingerprint, summary, kept, is_known_group = found
+    edits, is_intact, is_empty, rows_fingerprint, inputs_fingerprint, summary, kept, is_known_group, groups = found
     fingerprints = summary and (rows_fingerprint, inputs_fingerprint)
-    return Stored(edits, is_intact, is_empty, fingerprints, summary, tuple(kept), is_known_group)
+    return Stored(edits, is_intact, is_empty, fingerprints, summary, tuple(kept), is_known_group, frozenset(groups))
 
 
 def scope(slots: Slots, sync_group: str | None) -> dict[str, Any]:

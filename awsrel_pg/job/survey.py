@@ -1,7 +1,7 @@
 """A first look at every synced table: which syncs it holds, and whether anything changed since the last run."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -35,12 +35,17 @@ class Survey:
 
     @property
     def fingerprint(self) -> str:
-        tables = [
-            (table.name, table.oid, table.columns, table.columns_ever, table.primary_key, table.files, table.readable)
-            for table in self.tables.values()
+        return self.fingerprint_of({name: self.syncs.get(name, []) for name in self.tables})
+
+    def fingerprint_of(self, syncs: Mapping[str, Iterable[Sync]]) -> str:
+        """Of some tables' definitions and some of their rows."""
+        described = [
+            (name, table.oid, table.columns, table.columns_ever, table.primary_key, table.files, table.readable)
+            for name, table in self.tables.items()
+            if name in syncs
         ]
-        syncs = [(name, sorted(map(repr, syncs))) for name, syncs in self.syncs.items()]
-        return hashlib.sha256(repr((tables, syncs)).encode()).hexdigest()
+        rows = [sorted(map(repr, held)) for held in syncs.values()]
+        return hashlib.sha256(repr((described, rows)).encode()).hexdigest()
 
 
 def survey(connection: Connection, tables: Sequence[SyncedTable]) -> Survey:

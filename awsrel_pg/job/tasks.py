@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
 
-from msgspec import msgpack
-
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.snapshot import Row
 from awsrel_pg.job import tally
@@ -29,9 +27,7 @@ MAX_ROWS_TO_PICK = 200_000  # with more changed rows than this in a piece, all o
 @dataclass(frozen=True)
 class Briefing:
     plan: Plan
-    sync_group: str | None
     compare: bool  # whether what earlier runs stored can be trusted
-    code_fingerprint: str
 
 
 class Tasks:
@@ -52,7 +48,7 @@ class Tasks:
     def scan(self, piece: Piece) -> Iterator[Output]:
         plan = self._plan.tables[piece.table]
         scanner = Scanner(self._estate, self._finder, self._resolver, piece.table, source=plan.is_source)
-        output = TableOutput(plan, scanner, self._index)
+        output = TableOutput(plan, scanner, self._index, self._estate.catalog.tables[piece.table])
         selects, salt = Selects(plan, piece.slots, output.columns), self._salt(plan, output.columns)
         stale = (yield from self._compare(plan, selects, salt, output)) if self._briefing.compare else None
         if stale == []:
@@ -71,7 +67,7 @@ class Tasks:
         """
         stale: list[Node] = []
         counts: Counter[str] = Counter()
-        answers, select = self._index.answers, selects.to_compare(salt, self._briefing.sync_group)
+        answers, select = self._index.answers, selects.to_compare(salt)
         with batches(self._connection, plan.table, select, large=False) as found:
             for batch in found:
                 gone, tallies = [], []
@@ -92,14 +88,8 @@ class Tasks:
 
     def _salt(self, plan: TablePlan, columns: tuple[str, ...]) -> int:
         """Goes into each row's digest, so that a change to anything else that its edges depend on changes that too."""
-        own = repr((self._shared_salt, self._estate.layouts[plan.table.name].parents, plan.is_source, columns))
+        own = repr((self._plan.salt, self._estate.layouts[plan.table.name].parents, plan.is_source, columns))
         return int.from_bytes(hashlib.sha256(own.encode()).digest()[:7])
-
-    @cached_property
-    def _shared_salt(self) -> tuple[str, bytes]:
-        estate = self._estate
-        learned = estate.catalog, estate.keys, estate.groups, estate.types, estate.skip_columns
-        return self._briefing.code_fingerprint, hashlib.sha256(msgpack.encode(learned, order="deterministic")).digest()
 
     @cached_property
     def _finder(self) -> CellFinder:

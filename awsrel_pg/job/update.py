@@ -25,7 +25,6 @@ from awsrel_pg.job.survey import Survey, survey
 from awsrel_pg.job.tasks import Briefing, Tasks
 from awsrel_pg.job.writer import Changes, Writer
 from awsrel_pg.resolve.index import write_index
-from awsrel_pg.rules.load import load_catalog
 
 DEFAULT_JOBS = 4
 ROWS_WORTH_WORKERS = 15_000
@@ -77,9 +76,9 @@ class Update:
             is_new = stored is None and install.migrate(self._writing, self._schema, Patience.BRIEF)
             stored = stored or state.read_stored(self._writing, self._slots, self._group)
             writer = Writer(self._writing, found, self._slots, self._group, stored.kept_tables)
-            with writer.retiming() if trusted and not request.dry_run else nullcontext():
-                plan = make_plan(self._reading, found, sources, load_catalog(self._settings.rules), self._settings)
-                pool.brief(Briefing(plan, self._group, trusted, request.code_fingerprint))
+            plan = make_plan(self._reading, found, sources, request, stored.group_fingerprints if trusted else ())
+            with writer.retiming(plan) if trusted and not request.dry_run else nullcontext():
+                pool.brief(Briefing(plan, compare=trusted))
                 self._stage("Indexing the targets")
                 write_index(index, pool.stream(Tasks.index, plan.pieces_to_index(jobs)))
                 outputs = self._counted(pool.stream(Tasks.scan, plan.pieces_to_scan(self._slots, jobs)), counts, plan)
@@ -89,14 +88,16 @@ class Update:
             else:
                 changes = writer.merge(outputs, plan, full=not trusted)
 
-        summary = self._summarise(found, counts, changes, writer.kept_tables)
+        summary = self._summarise(found, counts + writer.settled_counts(plan), changes, writer.kept_tables)
         writer.analyze(changes, summary.edges)
         lock_finishing(self._writing, self._schema)
         writer.record_survey(plan, sources)
         summary, run_id = self._record(summary)
-        for_questions.update(self._writing, run_id, plan, self._slots, self._group, filled=stored.is_empty)
+        for_questions.update(
+            self._writing, run_id, plan, self._slots, self._group, filled=stored.is_empty, code=request.code_fingerprint
+        )
         # A run of one group cannot vouch for the others' edges.
-        writer.record_slots(run_id, fingerprints, stored.edits if self._group is None else None)
+        writer.record_slots(run_id, plan, fingerprints, stored.edits if self._group is None else None)
         self._stage("Committing")
         return summary
 

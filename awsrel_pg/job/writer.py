@@ -1,6 +1,7 @@
 """Bringing the stored edges into line with a run's output, inside the run's one transaction."""
 
 import tempfile
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -12,7 +13,7 @@ from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.install import EDGE_TABLE
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import Row
-from awsrel_pg.job import binary
+from awsrel_pg.job import binary, tally
 from awsrel_pg.job.output import EDGE_COLUMNS, GAP_COLUMNS, RESOURCE_COLUMNS, Output
 from awsrel_pg.job.plan import Plan
 from awsrel_pg.job.settings import Slots
@@ -38,21 +39,30 @@ class Writer:
         connection.execute(query("run/writer_settings"))
 
     @contextmanager
-    def retiming(self) -> Iterator[None]:
+    def retiming(self, plan: Plan) -> Iterator[None]:
         """Has the server give all edges their table's latest sync time, while the block does other work."""
         latest = [
             (name, group, source, time)
-            for name, syncs in self._found.syncs.items()
-            for (group, source), time in latest_times(syncs).items()
-            if self._sync_group in (None, group)
+            for name, table in plan.tables.items()
+            for (group, source), time in latest_times(table.to_scan).items()
         ]
         with self._connection.pipeline():
             try:
+                # The planner takes a join on three columns for a selective one, and would probe an index for each edge.
+                self._connection.execute("set local enable_nestloop = off")
                 self._execute("retime", **_columns(["tables", "groups", "sources", "times"], latest))
+                self._connection.execute("set local enable_nestloop to default")
                 yield
             except BaseException:
                 self._connection.cancel_safe()
                 raise
+
+    def settled_counts(self, plan: Plan) -> Counter[str]:
+        tallies = self._execute("settled_tallies", settled=plan.settled) if plan.settled else ()
+        counts: Counter[str] = Counter()
+        for letters, rows in tallies:
+            counts.update({name: count * rows for name, count in tally.count([letters]).items()})
+        return counts
 
     def fill(self, outputs: Iterable[Output], *, is_new: bool) -> None:
         """Writes straight to tables that hold none of the run's rows. `is_new` if this transaction created them."""
@@ -69,7 +79,8 @@ class Writer:
         """Unless `full`, the output holds only the rows that may have changed."""
         self._execute("stage")
         self._copy(outputs, "awsrel_staged_edges", "awsrel_staged_resources", "awsrel_staged_gaps", freeze=False)
-        self._execute("stage_gone", full=full, tables=[name for name, table in plan.tables.items() if table.to_scan])
+        scanned = sorted({(name, sync.group) for name, table in plan.tables.items() for sync in table.to_scan})
+        self._execute("stage_gone", full=full, settled=plan.settled, **_columns(["tables", "groups"], scanned))
         stored = self._query("stored_in_scope" if full else "stored_of_staged", kept=self.kept_tables)
         results = self._execute("merge_edges", stored=stored)
         *_, removed, _, added = (result.rowcount for result in results.results())
@@ -95,8 +106,9 @@ class Writer:
         if self._appeared:
             self._execute("release_kept", tables=self._appeared)
 
-    def record_slots(self, run_id: int, fingerprints: tuple[str, str], edits_repaired: int | None) -> None:
-        self._execute("record_slots", run=run_id, rows=fingerprints[0], inputs=fingerprints[1], edits=edits_repaired)
+    def record_slots(self, run_id: int, plan: Plan, fingerprints: tuple[str, str], edits: int | None) -> None:
+        groups = _columns(["groups", "fingerprints"], list(plan.group_fingerprints.items()))
+        self._execute("record_slots", run=run_id, rows=fingerprints[0], inputs=fingerprints[1], edits=edits, **groups)
 
     def _copy(self, outputs: Iterable[Output], edges: str, resources: str, gaps: str, *, freeze: bool) -> None:
         """One connection copies to one table at a time, so the edges stream and the rest waits on disk."""

@@ -9,7 +9,7 @@ from awsrel_pg.resolve.estate import Estate
 from awsrel_pg.resolve.index import ANY_GROUP, Index, Target
 from awsrel_pg.resolve.origin import Place, home
 
-# Stands among the lookups of a choice that sync times can change, which no digest in the index covers.
+# Stands among the lookups of a choice that sync times or a group's accounts can change, which no digest covers.
 VOLATILE = b"time"
 
 _REMEMBERED = 10_000
@@ -49,7 +49,8 @@ class Chooser:
             rows, lookup = self._index.rows(group, key)
             if account or region:
                 rows = [row for row in rows if _lives_in(row, account, region)]
-            if group == ANY_GROUP:
+            if group == ANY_GROUP and rows:
+                lookup += VOLATILE
                 rows = [row for row in rows if self._is_reachable(row, place)]
             if len(rows) < 2:
                 self.lookups += lookup

@@ -1,8 +1,7 @@
 -- No CASCADE: a user's view on one of ours stops the downgrade rather than vanishing with it.
-drop view aws_resource_adjacency, awsrel_current_ends, aws_resource_relationships_undirected, awsrel_edge_ends,
-    awsrel_gaps;
+drop view aws_resource_adjacency, awsrel_current_ends, aws_resource_relationships_undirected, awsrel_edge_ends;
 drop table awsrel_resources, awsrel_tables, awsrel_groups, awsrel_row_gaps, awsrel_slots, awsrel_runs, awsrel_edits,
-    awsrel_kept_tables;
+    awsrel_group_states, awsrel_kept_tables;
 drop trigger awsrel_note_edit on aws_resource_relationships;
 drop function awsrel_note_edit;
 drop index awsrel_edges_by_source, awsrel_edges_by_target;

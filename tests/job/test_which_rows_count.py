@@ -1,6 +1,7 @@
 import pytest
 
 import awsrel_pg
+from awsrel_pg.resolve.identity import Identity
 from tests.job.support import ONE, THREE, TWO, edges, links, queue, sync, topic
 from tests.rows import A, B, R, row
 
@@ -120,6 +121,37 @@ class TestSyncGroups:
         db.execute("delete from aws_sqs_queues where _cq_sync_group_id = 'monday'")
         awsrel_pg.run(dsn, sync_group=only)
         assert edges(db, "_cq_sync_group_id") == {("tuesday",)}
+
+    def test_a_group_whose_rows_are_as_they_were_is_counted_but_not_read(self, db, dsn, monkeypatch):
+        sync(db, queue("q", T), T, group="monday", time=ONE)
+        awsrel_pg.run(dsn)
+        sync(db, queue("q", U), group="tuesday", time=TWO)
+        locate, read = Identity.locate, set()
+        monkeypatch.setattr(Identity, "locate", lambda self, cells: read.add(cells[2]) or locate(self, cells))
+        summary = awsrel_pg.run(dsn)
+        assert read == {"tuesday"}
+        assert (summary.rows, summary.edges, summary.added, summary.removed) == (3, len(edges(db)), 3, 0)
+        db.execute("update aws_sqs_queues set note = null where _cq_sync_group_id = 'monday'")
+        awsrel_pg.run(dsn)
+        assert links(db, "_cq_sync_group_id") == {("q", "u", "tuesday")}
+
+    def test_an_unchanged_group_follows_a_target_in_another(self, db, dsn):
+        remote = topic("t", B)
+        sync(db, queue("q", remote), group="a", source="aws_a")
+        sync(db, self.stray("t", B), topic("u", B), group="b", source="aws_b")
+        awsrel_pg.run(dsn)
+        db.execute("delete from aws_sns_topics where _cq_id = %s", [self.ID])
+        awsrel_pg.run(dsn)
+        assert self.joined(db) == {("a", remote.node[1])}
+
+    def test_a_reference_stops_leaving_once_its_group_holds_the_account(self, db, dsn):
+        remote = topic("t", B)
+        sync(db, queue("q", remote), group="a", source="aws_a")
+        sync(db, self.stray("t", B), group="b", source="aws_b")
+        awsrel_pg.run(dsn)
+        sync(db, topic("other", B), group="a", source="aws_a")
+        awsrel_pg.run(dsn)
+        assert self.joined(db) == {("a", remote.node[1])}
 
     def test_a_mistyped_group_is_refused(self, db, dsn):
         sync(db, queue("q", T), group="monday")

@@ -7,5 +7,5 @@ full join (
     from {resources}
     where table_name = {table}
         and cq_id between {first_id} and {last_id}
-        and ({only_group}::text is null or sync_group = {only_group})
+        and sync_group = any({groups}::text[])
 ) stored using (cq_id, sync_group)

@@ -6,4 +6,10 @@ on conflict (slot) do update
 set run_id = excluded.run_id,
     rows_fingerprint = excluded.rows_fingerprint,
     inputs_fingerprint = excluded.inputs_fingerprint,
-    edits_repaired = coalesce({edits}, s.edits_repaired)
+    edits_repaired = coalesce({edits}, s.edits_repaired);
+
+delete from awsrel_group_states
+where first_slot <= {last} and last_slot >= {first} and ({group}::text is null or sync_group = {group});
+
+insert into awsrel_group_states (sync_group, fingerprint, first_slot, last_slot)
+select *, {first}, {last} from unnest({groups}::text[], {fingerprints}::text[])

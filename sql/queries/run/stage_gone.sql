@@ -1,10 +1,11 @@
--- A scan reports the rows that have gone from the tables it read, unless it is a full one. These are the rest.
+-- A scan reports the rows that have gone from the tables and groups it read, unless it is a full one. These are the rest.
 insert into awsrel_staged_resources (table_name, cq_id, sync_group)
 select table_name, cq_id, sync_group
 from awsrel_resources r
 where cq_id between {first_id} and {last_id}
     and ({group}::text is null or sync_group = {group})
-    and ({full} or table_name <> all({tables}::text[]))
+    and sync_group <> all({settled}::text[])
+    and ({full} or (table_name, sync_group) not in (select * from unnest({tables}::text[], {groups}::text[])))
     and not exists (
         select from awsrel_staged_resources s
         where (s.cq_id, s.table_name, s.sync_group) = (r.cq_id, r.table_name, r.sync_group)

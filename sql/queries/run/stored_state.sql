@@ -22,7 +22,10 @@ select
     array(select table_name from awsrel_kept_tables order by 1) as kept_tables,
     exists (select from awsrel_groups where sync_group = %(group)s) or exists (
         select from awsrel_runs where outcome = 'updated' and settings ->> 'sync_group' = %(group)s
-    ) as is_known_group
+    ) as is_known_group,
+    array(
+        select fingerprint from awsrel_group_states where (first_slot, last_slot) = (%(first)s, %(last)s)
+    ) as group_fingerprints
 from (select count(*) as total from awsrel_edits) edits
 left join (
     select s.rows_fingerprint, s.inputs_fingerprint, r.summary

@@ -7,5 +7,4 @@ set local maintenance_work_mem = '256MB';
 -- What the run replaces, for its history.
 create temporary table awsrel_added_edges on commit drop as table aws_resource_relationships with no data;
 create temporary table awsrel_removed_edges on commit drop as table aws_resource_relationships with no data;
-create temporary table awsrel_replaced_resources on commit drop as table awsrel_resources with no data;
-create temporary table awsrel_previous_groups on commit drop as table awsrel_groups
+create temporary table awsrel_replaced_resources on commit drop as table awsrel_resources with no data

@@ -38,7 +38,7 @@ create table awsrel_resources (
 create index awsrel_resources_by_arn on awsrel_resources (hashtext(arn)) where arn is not null;
 create index awsrel_resources_by_alias on awsrel_resources using gin (aliases) with (fastupdate = off)
     where aliases is not null;
-create index awsrel_resources_by_table on awsrel_resources (table_name);
+create index awsrel_resources_by_table on awsrel_resources (table_name, sync_group);
 
 -- The tables that the last run found.
 create table awsrel_tables (
@@ -73,22 +73,6 @@ create table awsrel_row_gaps (
     has_edge boolean not null
 );
 
--- The references that joined nothing. One line can stand for several.
-create view awsrel_gaps as
-select sync_group, source_table, source_column, reason, target_tables, target_account_id, target_region, arn_shape,
-       has_edge, 1::bigint as reference_count, source_cq_id as example_cq_id
-from awsrel_row_gaps
-union all
-select _cq_sync_group_id, source_table, source_column, 'no_row', array[target_table], null, null, null,
-       true, count(*), min(source_cq_id::text)::uuid
-from aws_resource_relationships e
-where relationship_type in ('account_reference', 'region_reference')
-    and not exists (
-        select from awsrel_resources r
-        where (r.cq_id, r.table_name, r.sync_group) = (e.target_cq_id, e.target_table, e._cq_sync_group_id)
-    )
-group by _cq_sync_group_id, source_table, source_column, target_table;
-
 -- A slot is the source rows whose _cq_id starts with one byte. A run, or a shard of one, owns a range of slots.
 create table awsrel_slots (
     slot smallint primary key,
@@ -96,6 +80,15 @@ create table awsrel_slots (
     rows_fingerprint text not null,  -- of the synced rows
     inputs_fingerprint text not null,  -- of the settings, the catalog and the code
     edits_repaired bigint not null  -- how many rows awsrel_edits had when the slot's edges were last all checked
+);
+
+-- What each sync group's edges in a range of slots were built from. A run passes over a group that would be the same.
+create table awsrel_group_states (
+    sync_group text not null,
+    first_slot smallint not null,
+    last_slot smallint not null,
+    fingerprint text not null,
+    primary key (sync_group, first_slot, last_slot)
 );
 
 -- Writes by anyone else make the digests worthless, so the next run checks every edge.
@@ -116,7 +109,8 @@ $$;
 
 create trigger awsrel_note_edit after insert or update or delete or truncate on aws_resource_relationships
     for each statement execute function awsrel_note_edit();
+alter table aws_resource_relationships enable always trigger awsrel_note_edit;
+
 create trigger awsrel_note_edit after insert or update or delete or truncate on awsrel_resources
     for each statement execute function awsrel_note_edit();
-alter table aws_resource_relationships enable always trigger awsrel_note_edit;
 alter table awsrel_resources enable always trigger awsrel_note_edit;
