@@ -43,7 +43,8 @@ def print_impact(answer: "Answer", output_format: Format = Format.table) -> None
     def for_people() -> None:
         _print_tree(answer, "Nothing in the graph depends on it.")
         if answer.rows:
-            print(f"\n{len(answer):,} {'resource depends' if len(answer) == 1 else 'resources depend'} on it.")
+            count = "At least " * answer.truncated + f"{len(answer):,}"
+            print(f"\n{count} {'resource depends' if len(answer) == 1 else 'resources depend'} on it.")
 
     _print(answer, output_format, for_people)
 
@@ -75,7 +76,7 @@ def print_dangling(answer: "Answer", output_format: Format = Format.table) -> No
         named = local_part(row["target_identifier"]) if row["target_identifier"] else "(name not stored)"
         return f"{row['target_table']} {named}{'' if row['certain'] else ' (uncertain)'}"
 
-    rows = [{"table": row["table"], **_cells(row), "gone": target(row), "field": _field(row)} for row in answer]
+    rows = [{"table": row["table"], **_cells(row), "gone": target(row), "field": _why(row, row)} for row in answer]
     _print(answer, output_format, lambda: _print_table(rows, "No reference is known to dangle."))
 
 
@@ -185,7 +186,7 @@ def _field(row: "Row") -> str:
 
 
 def _why(row: "Row", before: "Row") -> str:
-    holder = before if row["direction"] == "outgoing" else row
+    holder = before if row.get("direction") == "outgoing" else row
     more = f" +{len(row['fields']) - 1}" if len(row["fields"]) > 1 else ""
     meaning = f" ({row['meaning']})" if row["meaning"] in ("mention", "record") else ""
     return _field(row | {"table": holder["table"]}) + more + meaning

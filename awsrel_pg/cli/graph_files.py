@@ -19,7 +19,7 @@ from awsrel_pg.cli.question_options import (
 )
 
 CentreArgument = Annotated[str | None, typer.Argument(help=f"Take only its neighbourhood. {RESOURCE_HELP}")]
-DepthOption = Annotated[int, typer.Option("--depth", help="How many steps the neighbourhood reaches.")]
+DepthOption = Annotated[int | None, typer.Option("--depth", help="How far the neighbourhood reaches. Default: 1 step.")]
 
 
 def export(
@@ -35,7 +35,7 @@ def export(
             help="csv, jsonl, graphml, dot, mermaid or neo4j. Default: by the file's suffix, else csv.",
         ),
     ] = None,
-    depth: DepthOption = 1,
+    depth: DepthOption = None,
     records: Annotated[bool, typer.Option("--records", help="Include events, findings and other records.")] = False,
     limit: Annotated[int | None, typer.Option(help="The most resources. Default: 50,000 in a neighbourhood.")] = None,
     account: AccountOption = None,
@@ -61,7 +61,7 @@ def export(
 def draw(
     resource: CentreArgument = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")] = Path("graph.html"),
-    depth: DepthOption = 1,
+    depth: DepthOption = None,
     limit: Annotated[int, typer.Option(help="The most resources to draw.")] = 20_000,
     account: AccountOption = None,
     region: RegionOption = None,

@@ -14,7 +14,9 @@ from awsrel_pg.questions.skipped import narrowed_tables
 from awsrel_pg.resolve.references import TYPES
 
 
-def update(connection: Connection, run_id: int, plan: Plan, slots: Slots, group: str | None, *, filled: bool) -> None:
+def update(
+    connection: Connection, run_id: int, plan: Plan, slots: Slots, group: str | None, *, filled: bool, code: str
+) -> None:
     """Runs last in the run's transaction. `filled` if the run's scope had no edges, so that all of them are new."""
 
     def execute(name: str, **values: object) -> tuple[object, ...] | None:
@@ -31,7 +33,12 @@ def update(connection: Connection, run_id: int, plan: Plan, slots: Slots, group:
         types=[name for name in TYPES if name not in estate.types],
         without_id=Jsonb(_rows_without_id(plan)),
     )
-    if execute("begin") == (True,):
+    synced = [
+        {"sync_group": name, "source_name": source, "account_id": account, "sync_time": time}
+        for (name, source, account), time in plan.group_times.items()
+        if group not in (None, name)
+    ]
+    if execute("begin", code=code, synced=Jsonb(synced)) == (True,):
         execute("changes", filled=filled)
     execute("finish")
 

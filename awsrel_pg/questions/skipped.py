@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable
 
-from awsrel_pg import globs
 from awsrel_pg.questions.facts import globs_for, load_facts
 from awsrel_pg.resolve.estate import Layout
 
@@ -12,11 +11,16 @@ def narrowed_tables(layouts: Iterable[Layout], patterns: Collection[str]) -> lis
 
 
 def _narrows(pattern: str, layout: Layout) -> bool:
-    """Skipping a tag or a description hides only mentions."""
-    is_mention = globs.matcher(globs_for(layout.name, load_facts().meanings.mention))
-    if is_mention(pattern.rpartition(".")[2]) or is_mention(pattern.removeprefix(f"{layout.name}.")):
+    """Skipping a tag or a description hides only mentions. `*description` also skips a table's `sse_description`."""
+    mentions = globs_for(layout.name, load_facts().meanings.mention)
+
+    def is_prose(key: str) -> bool:
+        return key in mentions or f"*.{key}" in mentions or f"*.{key}.*" in mentions
+
+    last = pattern.removesuffix(".*").rpartition(".")[2]
+    if "*" not in last and is_prose(last):
         return False
-    columns = [column for column in layout.text_columns if not column.startswith("_cq_") and not is_mention(column)]
+    columns = [column for column in layout.text_columns if not column.startswith("_cq_") and not is_prose(column)]
     return any(_may_reach(pattern, start) for column in columns for start in (column, f"{layout.name}.{column}"))
 
 

@@ -60,6 +60,10 @@ def with_cells(rows, **cells):
     return [Row(one.table, one.cells | cells) for one in rows]
 
 
+def dated(day, rows, source="aws"):
+    return with_cells(rows, _cq_sync_group_id=f"day{day}", _cq_source_name=source, _cq_sync_time=f"2024-03-0{day}")
+
+
 def with_random_ids(rows):
     ids = {one.cells["_cq_id"]: str(uuid.uuid4()) for one in rows}
     return [

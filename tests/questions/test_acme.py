@@ -22,8 +22,8 @@ POINTS_THE_OTHER_WAY = {
     "ec2_route_tables": "Associations",
     "ec2_vpc_endpoints": "RouteTableIds",
     "elbv2_target_groups": "LoadBalancerArns",
-    "rds_clusters": "DBClusterMembers",
 }
+POINTS_BOTH_WAYS = {"rds_clusters": "DBClusterMembers"}
 ONLY_MENTIONS = {
     "dynamodb_backups": "",
     "ec2_ebs_snapshots": "",
@@ -52,6 +52,8 @@ def dependents(truth):
             graph.add_edge(
                 *((holder, target) if note.startswith(POINTS_THE_OTHER_WAY.get(table, ())) else (target, holder))
             )
+        if note.startswith(POINTS_BOTH_WAYS.get(table, ())):
+            graph.add_edge(holder, target)
     return graph
 
 

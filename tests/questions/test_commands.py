@@ -57,6 +57,18 @@ def test_show_prints_a_tree(dsn, capsys):
     ]
 
 
+def test_a_cut_impact_gives_no_total(day1, capsys):
+    answers.print_impact(awsrel_pg.impact(QUEUE, day1, limit=2))
+    assert capsys.readouterr().out.endswith("\nAt least 2 resources depend on it.\n")
+
+
+@pytest.mark.parametrize("command", ["export", "draw"])
+@pytest.mark.parametrize("option", [("--depth", 2), ("--table", "sqs_queues")])
+def test_an_option_that_needs_a_resource_is_not_ignored(day1, tmp_path, command, option):
+    result = cli(command, *option, "-o", tmp_path / "graph", "--dsn", day1)
+    assert (result.returncode, "apply only to a resource" in result.stderr) == (2, True)
+
+
 def test_an_ambiguous_resource_exits_2_with_its_candidates(day1):
     result = cli("show", "jobs", "--dsn", day1, "--format", "json")
     assert (result.returncode, result.stdout) == (2, "")

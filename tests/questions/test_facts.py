@@ -106,6 +106,12 @@ def test_a_kind_names_every_table_that_the_catalog_knows_to_use_it(kind):
         ("placement.HostId", True),
         ("aws_ec2_*.placement[].x", True),
         ("*password*", True),
+        ("sse_description", True),
+        ("*description", True),
+        ("*.*description", True),
+        ("description", False),
+        ("*.Description", False),
+        ("*.Tags.*", False),
         ("tags", False),
         ("*.tags", False),
         ("aws_ec2_instances.tags.Owner", False),
@@ -115,5 +121,5 @@ def test_a_kind_names_every_table_that_the_catalog_knows_to_use_it(kind):
     ],
 )
 def test_which_skipped_columns_could_hide_a_use(pattern, narrows):
-    columns = ("_cq_source_name", "key_name", "placement", "tags")
+    columns = ("_cq_source_name", "description", "key_name", "placement", "sse_description", "tags")
     assert bool(narrowed_tables([Layout("aws_ec2_instances", columns, columns)], [pattern])) == narrows

@@ -11,6 +11,7 @@ from tests.rows import A, B, R, row
 QUEUE = f"arn:aws:sqs:{R}:{A}:jobs"
 BUCKET = f"acme-prod-assets-{R}"
 FUNCTION = f"arn:aws:lambda:{R}:{A}:function:api"
+LOG_GROUP = f"arn:aws:logs:{R}:{A}:log-group:main-flow"
 
 
 def found(text, dsn, **filters):
@@ -25,6 +26,15 @@ def found(text, dsn, **filters):
         (f"\u201c{QUEUE}\u201d", QUEUE),
         (f"'https://sqs.{R}.amazonaws.com/{A}/jobs'", QUEUE),
         (f"https://{R}.queue.amazonaws.com/{A}/jobs", QUEUE),
+        (f"HTTPS://SQS.{R.upper()}.amazonaws.com.:443/{A}/jobs?Action=SendMessage", QUEUE),
+        (f"https://queue.amazonaws.com/{A}/jobs", QUEUE),
+        (f"{BUCKET.upper()}.S3.amazonaws.com.", f"arn:aws:s3:::{BUCKET}"),
+        (f"https://s3.{R}.amazonaws.com/{BUCKET}?list-type=2", f"arn:aws:s3:::{BUCKET}"),
+        (f"arn:aws:sts::{A}:assumed-role/breakglass/me@example.com", f"arn:aws:iam::{A}:role/breakglass"),
+        (f"arn:aws:dynamodb:{R}:{A}:table/orders/index/by-day", f"arn:aws:dynamodb:{R}:{A}:table/orders"),
+        (f"{LOG_GROUP}:log-stream:eni-1", f"{LOG_GROUP}:*"),
+        (LOG_GROUP, f"{LOG_GROUP}:*"),
+        (f"{A}.dkr.ecr.{R}.amazonaws.com/app/web@sha256:0a1b", f"arn:aws:ecr:{R}:{A}:repository/app/web"),
         (BUCKET, f"arn:aws:s3:::{BUCKET}"),
         (f"s3://{BUCKET}/a/b.txt", f"arn:aws:s3:::{BUCKET}"),
         (f"https://{BUCKET}.s3.{R}.amazonaws.com/a", f"arn:aws:s3:::{BUCKET}"),
@@ -116,9 +126,37 @@ def test_the_rows_of_one_arn_or_id_are_one_resource(dsn):
     assert found(ec2_id("i", 1), dsn) == arn(instance(1))
 
 
+def test_listings_of_one_ec2_id_under_each_accounts_arn_are_one_resource(dsn):
+    build(dsn, [group(1), group(1, account=B), group(2, 1, account=B), group(3, 1)])
+    for text in (ec2_id("sg", 1), arn(group(1)), arn(group(1, account=B))):
+        assert names(awsrel_pg.impact(text, dsn)) == {"g2", "g3"}
+    assert found(arn(group(1, account=B)), dsn) == arn(group(1, account=B))
+    build(dsn, [group(1), group(1, account=B), group(2, 1, account=B), group(3)])
+    assert names(awsrel_pg.unused(dsn, account=A, kinds="security_groups", include_left_out=True)) == {"g3"}
+
+
 def test_a_resource_that_is_gone_still_shows_who_names_it(dsn):
-    build(dsn, [queue("other"), function("f", DeadLetterConfig={"TargetArn": QUEUE}), group(1, 9)])
-    for text, holder in ((QUEUE, "f"), ("jobs", "f"), (ec2_id("sg", 9), "g1")):
+    site = "www.example.com"
+    build(
+        dsn,
+        [
+            queue("other", sink=f"arn:aws:sqs:{R}:{B}:more_jobs", source=f"arn:aws:s3:::{site}"),
+            function("f", DeadLetterConfig={"TargetArn": QUEUE}),
+            group(1, 9),
+            group(2, tags={"Name": site}),
+        ],
+    )
+    url = f"https://sqs.{R}.amazonaws.com/{A}"
+    with pytest.raises(Refused, match="No resource matches"):
+        found(f"{url}/more_jobs", dsn)
+    for text, holder in (
+        (QUEUE, "f"),
+        ("jobs", "f"),
+        (f"{url}/jobs", "f"),
+        ("more_jobs", "other"),
+        (f"s3://{site}/index.html", "other"),
+        (ec2_id("sg", 9), "g1"),
+    ):
         answer = awsrel_pg.impact(text, dsn)
         assert names(answer) == {holder}
         assert answer.resource["missing"]

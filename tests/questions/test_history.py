@@ -12,6 +12,7 @@ from tests.questions.estates import (
     HERE,
     arn,
     build,
+    dated,
     function,
     group,
     instance,
@@ -20,7 +21,6 @@ from tests.questions.estates import (
     said,
     sync,
     volume,
-    with_cells,
     with_random_ids,
 )
 from tests.rows import B, row
@@ -45,10 +45,6 @@ def versioned(*versions):
         for number, name in versions
     ]
     return [made, *rows, queue("a"), queue("b")]
-
-
-def dated(day, rows, source="aws"):
-    return with_cells(rows, _cq_sync_group_id=f"day{day}", _cq_source_name=source, _cq_sync_time=f"2024-03-0{day}")
 
 
 @pytest.mark.parametrize("mode", ["plain", "random ids", "groups", "each group", "shards with random ids and groups"])
@@ -106,7 +102,8 @@ def test_the_default_is_the_last_run_that_changed_a_link(dsn):
     assert changes(dsn) == changes(dsn, since=before) == [("added", "g1", "g2")]
     assert changes(dsn, since=between) == changes(dsn, since=4) == []
     assert awsrel_pg.diff(dsn, since="2 days ago").truncated
-    for since, message in (("20240301", "no run 20240301"), ("last week", "neither a run nor a time")):
+    assert awsrel_pg.diff(dsn, since="1 day 1.5 hours").truncated
+    for since, message in (("20240301", "no run 20240301"), ("last week", "neither"), ("01/02/2024", "neither")):
         with pytest.raises(Refused, match=message):
             awsrel_pg.diff(dsn, since=since)
 
@@ -117,6 +114,23 @@ def test_diff_says_when_the_settings_changed(dsn):
     answer = awsrel_pg.diff(dsn)
     assert [(one["change"], one["settings_changed"]) for one in answer] == [("removed", True)]
     assert said(answer, "settings changed in between (--skip-columns)")
+
+
+def test_diff_says_when_a_rule_file_changed(dsn, tmp_path):
+    rules, rows = tmp_path / "rules.toml", [queue("a", tags={"sink": "b"}), queue("b")]
+    rules.write_text("")
+    build(dsn, rows, rules=[rules])
+    rules.write_text('[tables.aws_sqs_queues]\nrefs = [{ at = "tags.sink", to = "sqs_queue" }]')
+    build(dsn, rows, rules=[rules])
+    answer = awsrel_pg.diff(dsn)
+    assert [(one["change"], one["settings_changed"]) for one in answer] == [("added", True)]
+    assert said(answer, "(the rules or the version of awsrel-pg)")
+
+
+def test_how_a_run_worked_is_no_setting(dsn):
+    build(dsn, [group(1, 2), group(2)])
+    build(dsn, [group(1), group(2)], full=True, jobs=1)
+    assert [one["settings_changed"] for one in awsrel_pg.diff(dsn)] == [False]
 
 
 @pytest.mark.parametrize("bound", ["history_runs = 2", "history_edges = 5"])

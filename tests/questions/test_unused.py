@@ -5,7 +5,7 @@ import pytest
 import awsrel_pg
 from awsrel_pg import Refused
 from awsrel_pg.questions.facts import load_facts
-from tests.questions.estates import HERE, arn, build, ec2, ec2_id, instance, queue, said, sync, volume
+from tests.questions.estates import HERE, arn, build, dated, ec2, ec2_id, instance, queue, said, sync, volume
 from tests.rows import R2, A, B, R, Row, row
 
 ESTATE = [
@@ -72,6 +72,37 @@ def test_an_answer_that_rests_on_an_empty_table_is_unverified(dsn):
 def test_an_answer_that_rests_on_an_unread_row_is_unverified(dsn, cells):
     build(dsn, [*ESTATE, Row("aws_ec2_instances", instance(2).cells | cells)])
     assert [(one["verified"], one["unread_tables"]) for one in volumes(dsn)[0]] == [(False, ["aws_ec2_instances"])]
+
+
+def test_a_user_that_gave_no_edge_is_still_a_use(dsn):
+    def certificate(name, *users):
+        return row("aws_acm_certificates", arn=f"arn:aws:acm:{R}:{A}:certificate/{name}", **HERE, in_use_by=users)
+
+    build(dsn, [certificate("idle"), certificate("busy", f"arn:aws:novel:{R}:{A}:gateway/g")])
+    assert [one["name"] for one in awsrel_pg.unused(dsn, kinds="certificates", include_left_out=True)] == ["idle"]
+
+
+def test_an_answer_that_cannot_see_another_sync_group_is_unverified(dsn):
+    elsewhere = dated(2, [queue("q", account=B, disk=arn(volume(3)))], source="other")
+    build(dsn, [*dated(1, ESTATE), *elsewhere], sync_group="day1")
+    answer, found = volumes(dsn)
+    assert (found, said(answer, "latest sync of the groups day2")) == ({3: False}, True)
+    awsrel_pg.run(dsn, sync_group="day2")
+    assert volumes(dsn)[1] == {}
+    answer, found = volumes(dsn, sync_group="day1")
+    assert (found, said(answer, "the current graph also has day2")) == ({3: False}, True)
+
+    build(dsn, [*dated(1, ESTATE), *dated(2, ESTATE)], sync_group="day2")
+    awsrel_pg.run(dsn, sync_group="day1")
+    assert [volumes(dsn, sync_group=picked)[1] for picked in (None, "day2", "day1")] == [{3: True}] * 2 + [{3: False}]
+
+
+def test_an_account_split_between_sync_groups_proves_nothing(dsn):
+    pair = ec2("key_pairs", "key-pair", "key_pair_id", ec2_id("key", 1), key_name="deploy")
+    build(dsn, [*dated(1, [pair, volume(3)]), *dated(2, [instance(1, key_name="deploy")], source="other")])
+    answer, found = volumes(dsn)
+    assert (found, said(answer, f"several hold the accounts {A}")) == ({3: False}, True)
+    assert [one["certain"] for one in awsrel_pg.dangling(dsn, include_uncertain=True)] == [False]
 
 
 def test_an_alias_alone_does_not_use_its_key(dsn):

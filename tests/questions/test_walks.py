@@ -101,6 +101,31 @@ def test_impact_follows_what_a_field_means_and_not_who_holds_it(dsn):
     assert names(awsrel_pg.impact("disk", dsn, mentions=True)) == {"box", "tagged"}
 
 
+def test_who_made_a_resource_is_only_mentioned(dsn):
+    role = row("aws_iam_roles", arn=f"arn:aws:iam::{A}:role/admin", account_id=A, role_name="admin")
+    session_arn = f"arn:aws:sts::{A}:assumed-role/admin/me"
+    definition = f"arn:aws:ecs:{R}:{A}:task-definition/web:1"
+    rows = [
+        row("aws_ssm_parameters", **HERE, name="/p", last_modified_user=session_arn),
+        row("aws_ecs_task_definitions", **HERE, arn=definition, registered_by=session_arn),
+    ]
+    build(dsn, [role, function("f", Role=arn(role)), *rows])
+    assert names(awsrel_pg.impact("admin", dsn)) == {"f"}
+    assert names(awsrel_pg.impact("admin", dsn, mentions=True)) == {"f", "/p", "web:1"}
+
+
+def test_a_database_cluster_and_its_instances_depend_on_each_other(dsn):
+    def database(table, kind, name, **cells):
+        return row(f"aws_rds_{table}", arn=f"arn:aws:rds:{R}:{A}:{kind}:{name}", **HERE, **cells)
+
+    members = [{"DBInstanceIdentifier": "writer"}]
+    cluster = database("clusters", "cluster", "ledger", db_cluster_identifier="ledger", db_cluster_members=members)
+    writer = database("instances", "db", "writer", db_instance_identifier="writer")
+    build(dsn, [cluster, writer, function("f", Database=arn(cluster))])
+    assert names(awsrel_pg.impact("writer", dsn)) == {"ledger", "f"}
+    assert names(awsrel_pg.impact("ledger", dsn)) == {"writer", "f"}
+
+
 @pytest.mark.parametrize("types", [None, "arn,id"])
 def test_the_parts_of_an_unknown_table_fold_into_it(dsn, types):
     target = queue("q")

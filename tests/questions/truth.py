@@ -40,7 +40,9 @@ class Truth:
         """The table and ARN, or id, of a row's top-level parent."""
         while parent := catalog().tables[node[0]].parent:
             node = parent, self.rows[node]["_cq_parent_id"]
-        return node[0], self.rows[node].get("arn") or node[1]
+        cells = self.rows[node]
+        # Each end lists a peering connection, under an ARN of its own.
+        return node[0], cells.get("vpc_peering_connection_id") or cells.get("arn") or node[1]
 
     def names(self, rows, prefix=""):
         """The same for an answer's rows, without those that have no row."""

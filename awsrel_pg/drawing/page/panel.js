@@ -99,6 +99,7 @@ function search() {
 
 function reset() {
   resetGroups();
+  view.mentions = byId("mentions").checked = true;
   filter(hues.keys(), true);
   select(isSmall ? null : focus);
   frame(focus);

@@ -1,6 +1,16 @@
 -- A shard joins the latest pass if that has yet to cover its slots. Returns whether there is an earlier pass.
-insert into awsrel_history (run_id, pass_id, finished_at, slots, settings)
-select r.id, coalesce(open_pass.pass_id, r.id), r.finished_at, int4range({first}, {last}, '[]'), r.settings
+insert into awsrel_history (run_id, pass_id, finished_at, slots, settings, code, unread_groups)
+select r.id, coalesce(open_pass.pass_id, r.id), r.finished_at, int4range({first}, {last}, '[]'), r.settings, {code},
+       array(
+           select distinct s.sync_group
+           from jsonb_populate_recordset(null::awsrel_groups, {synced}) s
+           where not exists (
+               select from awsrel_groups g
+               where (g.source_name, g.account_id) = (s.source_name, s.account_id)
+                   and (g.sync_time < s.sync_time) is not true
+           )
+           order by 1
+       )
 from awsrel_runs r
 left join lateral (
     select min(h.pass_id) as pass_id

@@ -53,6 +53,8 @@ create table awsrel_history (
     finished_at timestamptz not null,
     slots int4range not null,
     settings jsonb not null,
+    code text not null,  -- a fingerprint of the package, its catalog and the user's rules
+    unread_groups text[] not null,  -- newer than the graph, since the run was of another group
     change_count bigint not null default 0
 );
 

@@ -73,6 +73,11 @@ return case when arn like 'arn:%' and length(split_part(arn, ':', 5)) = 12 then 
 create function awsrel_arn_region(arn text) returns text immutable
 return case when arn like 'arn:%' then nullif(split_part(arn, ':', 4), '') end;
 
+-- An EC2 id is unique by itself, but a listing of a shared image or a peering connection has an ARN of its own account.
+create function awsrel_arn_key(arn text) returns text immutable
+return case when arn like 'arn:%:ec2:%' and arn ~ '^arn:[^:]+:ec2:[^:]*:\d*:[a-z-]+/[a-z-]+-[0-9a-f]{8,17}$'
+            then split_part(arn, ':', 6) else arn end;
+
 create function awsrel_meaning(facts awsrel_table_facts, source_column text) returns text immutable
 return case
     when source_column like any(facts.used_by) then 'used_by'
@@ -141,7 +146,7 @@ begin atomic
     ) top
     left join lateral (select * from awsrel_table_facts f where f.table_name = top.table_name offset 0) f on true
     cross join lateral (
-        select coalesce(top.arn, case when f.id_prefixes <> '{}' then top.identifier end) as key
+        select coalesce(awsrel_arn_key(top.arn), case when f.id_prefixes <> '{}' then top.identifier end) as key offset 0
     ) shared;
 end;
 
@@ -156,8 +161,8 @@ begin atomic
     union
     select r.table_name collate "default", r.cq_id
     from awsrel_rows(picked) r
-    where node.key = node.identifier and node.key not like 'arn:%'
-        and r.aliases @> array[node.key] collate "C" and r.identifier = node.key;
+    where node.key not like 'arn:%' and r.aliases @> array[split_part(node.key, '/', -1)] collate "C"
+        and awsrel_arn_key(r.identifier) = node.key;
 end;
 
 create type awsrel_member as (key text, table_name text, cq_id uuid);

@@ -35,11 +35,30 @@ return (select count(distinct rows_fingerprint) = 1 from awsrel_slots) and not e
     having not range_agg(part) @> int4range(0, 256)
 );
 
--- Refuses a graph that does not exist, and says what is known to be missing from one that does.
-create function awsrel_begin(picked text) returns void
+-- The accounts whose tables are in several current groups. A name in one of them does not find its row in another.
+create function awsrel_split_accounts() returns text[] stable
+return array(
+    select account_id from awsrel_groups where not superseded and account_id <> ''
+    group by account_id having count(distinct sync_group) > 1 order by 1
+);
+
+-- Why sync groups may keep a use from being seen.
+create function awsrel_group_doubts(picked text) returns setof text stable
+begin atomic
+    select format(words, awsrel_some(names))
+    from (values
+        ('no run has read the latest sync of the groups %s',
+         (select unread_groups from awsrel_history order by run_id desc limit 1)),
+        ('a name does not resolve across sync groups, and several hold the accounts %s',
+         case when picked is null then awsrel_split_accounts() end),
+        ('this is one sync group, and the current graph also has %s',
+         array(select distinct sync_group from awsrel_groups where not superseded and sync_group <> picked order by 1))
+    ) doubts (words, names)
+    where names <> '{}';
+end;
+
+create function awsrel_require_graph(picked text) returns void
 language plpgsql stable set search_path from current as $$
-declare
-    setting record;
 begin
     perform awsrel_require(
         exists (select from awsrel_history), 'There is no graph yet. Build it with `awsrel-pg run`.'
@@ -52,9 +71,23 @@ begin
             )), '') || '.', 'The sync uses no groups.')
         ));
     end if;
+end
+$$;
+
+-- Refuses a graph that does not exist, and says what is known to be missing from one that does.
+create function awsrel_begin(picked text) returns void
+language plpgsql stable set search_path from current as $$
+declare
+    doubt text;
+    setting record;
+begin
+    perform awsrel_require_graph(picked);
     if not awsrel_is_whole(picked) then
         raise notice 'Links may be missing or out of date: not every shard has run on the latest sync.';
     end if;
+    for doubt in select awsrel_group_doubts(picked) loop
+        raise notice 'Links may be missing: %.', doubt;
+    end loop;
     for setting in
         select s.flag, array_agg(distinct value) as names
         from awsrel_graph_readings(picked) r

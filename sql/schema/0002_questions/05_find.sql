@@ -8,49 +8,61 @@ begin atomic
         select regexp_replace(
             typed, '^[\s"''`\u00a0\u2018-\u201d\ufeff]+|[\s"''`,\u00a0\u2018-\u201d]+$', '', 'g'
         )
-    ), host (name) as (
-        select lower(substring(
-            words from '^(?:[\w:+.-]+://)?(?:[^/]*@)?(?:dualstack\.)?((?:[\w*-]+\.)+[\w-]+)\.?(?::\d+)?(?:[/?#].*)?$'
-        ))
-        from clean
+    ), url (address) as (
+        -- Without its scheme, user, port and query, and with the host as DNS compares it.
+        select lower(part[1]) || coalesce(part[2], '')
+        from clean, regexp_match(
+            words,
+            '^(?:[\w:+.-]+://)?(?:[^/]*@)?(?:dualstack\.)?((?:[\w*-]+\.)+[\w-]+)\.?(?::\d+)?(/[^?#]*)?(?:[?#].*)?$', 'i'
+        ) part
+        where part is not null
+    ), formed (spelling, tables, account_id, region) as (
+        select regexp_replace(words, form.pattern, form.spelling), form.tables,
+               nullif(regexp_replace(words, form.pattern, form.account_id), ''),
+               nullif(regexp_replace(words, form.pattern, form.region), '')
+        from (table clean union table url) texts
+        join (values
+            ('^(arn:[^:]+:logs:[^:]+:\d+:log-group:[^:]+).*$', '\1:*', '%', '', ''),
+            ('^(arn:[^:]+:logs:[^:]+:\d+:log-group:[^:]+):.*$', '\1', '%', '', ''),
+            ('^(arn:[^:]+:s3:::[^/]+)/.*$', '\1', '%', '', ''),
+            ('^(arn:[^:]+:dynamodb:[^/]+/[^/]+)/(?:index/.*|\*)$', '\1', '%', '', ''),
+            ('^(arn:[^:]+:lambda:.+:function:[^:]+):(\d+|\$LATEST|\*)$', '\1', '%', '', ''),
+            ('^(arn:[^:]+:secretsmanager:.+:secret:[^:]+):.*$', '\1', '%', '', ''),
+            ('^arn:[^:]+:secretsmanager:([^:]+):(\d+):secret:([^:]+).*$', '\3', 'aws_secretsmanager_secrets', '\2', '\1'),
+            ('^arn:[^:]+:ssm:([^:]+):(\d+):parameter(/.+)$', '\3', 'aws_ssm_parameters', '\2', '\1'),
+            ('^arn:[^:]+:ssm:([^:]+):(\d+):parameter/([^/]+)$', '\3', 'aws_ssm_parameters', '\2', '\1'),
+            ('^arn:[^:]+:sts::(\d+):assumed-role/([^/]+)/.*$', '\2', 'aws_iam_roles', '\1', ''),
+            ('^arn:[^:]+:ec2:[^/]+/([a-z-]+-[0-9a-f]{8,17})$', '\1', 'aws_ec2_%', '', ''),
+            ('^[sS]3[an]?://([^/]+).*$', '\1', 'aws_s3_buckets', '', ''),
+            ('^([^/]+)\.s3(?:[.-][a-z0-9-]+)*\.amazonaws\.com(?:\.cn)?(?:/.*)?$', '\1', 'aws_s3_buckets', '', ''),
+            ('^s3(?:[.-][a-z0-9-]+)*\.amazonaws\.com(?:\.cn)?/([^/]+).*$', '\1', 'aws_s3_buckets', '', ''),
+            ('^sqs(?:-fips)?\.([a-z0-9-]+)\.[^/]+/(\d+)/([^/]+)/?$', '\3', 'aws_sqs_queues', '\2', '\1'),
+            ('^([a-z0-9-]+)\.queue\.[^/]+/(\d+)/([^/]+)/?$', '\3', 'aws_sqs_queues', '\2', '\1'),
+            ('^queue\.amazonaws\.com/(\d+)/([^/]+)/?$', '\2', 'aws_sqs_queues', '\1', 'us-east-1'),
+            ('^(\d+)\.dkr\.ecr\.([a-z0-9-]+)\.[^/]+/([^:@]+).*$', '\3', 'aws_ecr_repositories', '\1', '\2'),
+            ('^(\w+)\.execute-api\.([a-z0-9-]+)\..*$', '\1', 'aws_apigateway%apis', '', '\2')
+        ) form (pattern, spelling, tables, account_id, region) on words ~ form.pattern
     )
     select 1, typed, '%', null, null
     union all
     select 2, words, '%', null, null from clean
     union all
-    select 3, regexp_replace(words, form.pattern, form.spelling), form.tables,
-           nullif(regexp_replace(words, form.pattern, form.account_id), ''),
-           nullif(regexp_replace(words, form.pattern, form.region), '')
-    from clean
-    join (values
-        ('^(arn:[^:]+:logs:.+[^*])$', '\1:*', '%', '', ''),
-        ('^(arn:[^:]+:logs:.+):\*$', '\1', '%', '', ''),
-        ('^(arn:[^:]+:s3:::[^/]+)/.*$', '\1', '%', '', ''),
-        ('^(arn:[^:]+:lambda:.+:function:[^:]+):(\d+|\$LATEST)$', '\1', '%', '', ''),
-        ('^(arn:[^:]+:secretsmanager:.+:secret:[^:]+):.*$', '\1', '%', '', ''),
-        ('^arn:[^:]+:secretsmanager:([^:]+):(\d+):secret:([^:]+)$', '\3', 'aws_secretsmanager_secrets', '\2', '\1'),
-        ('^arn:[^:]+:ssm:([^:]+):(\d+):parameter(/.+)$', '\3', 'aws_ssm_parameters', '\2', '\1'),
-        ('^arn:[^:]+:ssm:([^:]+):(\d+):parameter/([^/]+)$', '\3', 'aws_ssm_parameters', '\2', '\1'),
-        ('^arn:[^:]+:ec2:[^/]+/([a-z-]+-[0-9a-f]{8,17})$', '\1', 'aws_ec2_%', '', ''),
-        ('^s3[an]?://([^/]+).*$', '\1', 'aws_s3_buckets', '', ''),
-        ('^(?:https?://)?([^/]+)\.s3(?:[.-][a-z0-9-]+)*\.amazonaws\.com(?:\.cn)?(?:/.*)?$',
-         '\1', 'aws_s3_buckets', '', ''),
-        ('^(?:https?://)?s3(?:[.-][a-z0-9-]+)*\.amazonaws\.com(?:\.cn)?/([^/?]+).*$', '\1', 'aws_s3_buckets', '', ''),
-        ('^(?:https?://)?sqs\.([a-z0-9-]+)\.[^/]+/(\d+)/([^/]+)/?$', '\3', 'aws_sqs_queues', '\2', '\1'),
-        ('^(?:https?://)?([a-z0-9-]+)\.queue\.[^/]+/(\d+)/([^/]+)/?$', '\3', 'aws_sqs_queues', '\2', '\1'),
-        ('^(?:https?://)?(\d+)\.dkr\.ecr\.([a-z0-9-]+)\.[^/]+/([^:@]+).*$', '\3', 'aws_ecr_repositories', '\1', '\2'),
-        ('^(?:\w+://)?(\w+)\.execute-api\.([a-z0-9-]+)\..*$', '\1', 'aws_apigateway%apis', '', '\2')
-    ) form (pattern, spelling, tables, account_id, region) on words ~ form.pattern
+    select 3, * from formed
     union all
+    -- s3://www.example.com is a bucket or nothing, though a DNS record has that name.
     select 4, spelling, '%', null, null
-    from host, unnest(array[name, name || '.', 'https://' || name || '/']) spelling
-    where name is not null;
+    from url, split_part(address, '/', 1) host, unnest(array[host, host || '.', 'https://' || host || '/']) spelling
+    where not exists (select from formed);
 end;
 
 create function awsrel_is_in(row_account text, row_region text, arn text, in_account text, in_region text)
 returns boolean immutable
 return (in_account is null or in_account in (row_account, awsrel_arn_account(arn)) is true)
     and (in_region is null or in_region in (row_region, awsrel_arn_region(arn)) is true);
+
+-- A bare id, or a bucket's ARN, does not say where its resource was.
+create function awsrel_may_be_in(node awsrel_node, in_account text, in_region text) returns boolean immutable
+return (node.account_id <> in_account or node.region <> in_region) is not true;
 
 -- The resources that best match the text. One without a row comes once for each id that edges give it.
 create function awsrel_matches(typed text, in_account text, in_region text, in_table text, picked text)
@@ -59,7 +71,6 @@ language plpgsql stable set search_path from current set plan_cache_mode = force
 declare
     tables text[] := array[in_table, 'aws_' || in_table];
     words text := (select spelling from awsrel_spellings(typed) where rank = 2);
-    spellings text[];
     row_id uuid := case when words ~* '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' then words end;
     prefix text := substring(words from '^(.+)-[0-9a-f]{8,17}$');
 begin
@@ -105,21 +116,30 @@ begin
         return;
     end if;
 
-    spellings := array(select s.spelling from awsrel_spellings(typed) s where s.tables = '%');
+    -- Only an identifier is known of what has no row, and a name is the end of it.
     return query
+    with spellings as materialized (
+        select distinct s.spelling, s.tables, s.account_id, s.region from awsrel_spellings(typed) s
+    )
     select owner.*
     from (
         select e.target_table, e.target_cq_id, min(e.target_identifier) as named
         from awsrel_edges(picked) e
-        where e.target_identifier = any(spellings) or e.target_cq_id = row_id
-            or right(e.target_identifier, length(words) + 1) in ('/' || words, ':' || words)
+        where e.target_cq_id = row_id or e.target_identifier like any(array(
+            select '%' || regexp_replace(s.spelling, '[\\%_]', '\\\&', 'g') from spellings s
+        ))
         group by 1, 2
     ) e
     cross join awsrel_owner(e.target_table, e.target_cq_id, e.named, picked) owner
-    where owner.missing
+    cross join lateral (
+        select from spellings s
+        where e.target_cq_id = row_id
+            or right(':' || e.named, length(s.spelling) + 1) in (':' || s.spelling, '/' || s.spelling)
+                and e.target_table like s.tables and awsrel_may_be_in(owner, s.account_id, s.region)
+        limit 1
+    ) fits
+    where owner.missing and awsrel_may_be_in(owner, in_account, in_region)
         and (in_table is null or e.target_table = any(tables))
-        and awsrel_is_in(coalesce(owner.account_id, in_account), coalesce(owner.region, in_region), null,
-                         in_account, in_region)
     order by owner.key, e.target_cq_id;
 end
 $$;
@@ -169,8 +189,7 @@ return (
         E'\n  ' || awsrel_plain(concat_ws(
             '  ', n.table_name, n.account_id, n.region, n.identifier,
             case when n.identifier not like '%' || n.name then '(' || n.name || ')' end,
-            case when n.key <> n.identifier and n.key not like 'arn:%' and n.identifier <> n.cq_id::text
-                 then n.cq_id end
+            case when n.key = n.table_name || '/' || n.cq_id and n.identifier <> n.cq_id::text then n.cq_id end
         )),
         '' order by n.ordinality
     )

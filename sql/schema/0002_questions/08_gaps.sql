@@ -18,6 +18,7 @@ declare
         array(select distinct unnest(target_tables) from awsrel_row_gaps), picked
     );
     synced constant text[] := array(select table_name from awsrel_tables where readable);
+    split constant text[] := awsrel_split_accounts();
 begin
     return query
     select g,
@@ -27,6 +28,7 @@ begin
                when target.absent is not null or g.target_tables = '{}' then 'table_not_synced'
                when not target.has_rows then 'account_or_region_not_synced'
                when g.target_account_id is null or target.is_shared or g.source_column like any(holder.shared_fields)
+                   or not g.has_edge and g.target_account_id = any(split)
                    then 'gone_or_foreign'
                else 'target_gone'
            end,

@@ -96,6 +96,13 @@ begin
                 and e.source_table || '.' || e.source_column like any(kind.used_if)
             offset 0
         )
+        union all
+        -- It says that something uses it, though what that is gave no edge.
+        select owner.key, null, true, null
+        from awsrel_graph_gaps(picked) g
+        join awsrel_table_facts f on f.table_name = g.source_table
+        cross join awsrel_owner(g.source_table, g.source_cq_id, null, picked) owner
+        where g.source_table = kind.table_name and awsrel_meaning(f, g.source_column) in ('used_by', 'mutual')
     ) signs
     group by key
     having not bool_or(is_use);
@@ -111,7 +118,6 @@ return array(
     where not g.has_edge and f.role in ('resource', 'part') and (
         g.reason = 'ambiguous' and g.target_tables && (kind.table_name || kind.stand_ins)
         or g.reason = 'too_large' and g.source_table = any(awsrel_tables_of(kind))
-        or g.source_table = kind.table_name and awsrel_meaning(f, g.source_column) in ('used_by', 'mutual')
     )
     union
     select table_name
@@ -133,6 +139,7 @@ language plpgsql stable set search_path from current set jit = off set work_mem 
 declare
     picked constant text := sync_group;
     unknown text[] := array(select unnest(kinds) except select k.kind from awsrel_kinds k);
+    sees_all constant boolean := not exists (select awsrel_group_doubts(picked));
     places jsonb;
     status record;
     unread text[];
@@ -163,7 +170,7 @@ begin
         );
         return query
         select (i.node).table_name, (i.node).cq_id, (i.node).identifier, (i.node).name, (i.node).account_id,
-               (i.node).region, status.kind, status.listed and unread = '{}' and e.empty = '{}',
+               (i.node).region, status.kind, sees_all and status.listed and unread = '{}' and e.empty = '{}',
                e.empty, unread, i.mentions
         from awsrel_idle(status.facts, in_account, in_region, picked) i
         cross join lateral (

@@ -79,15 +79,19 @@ begin
         return since::bigint;
     end if;
     begin
-        moment := case when since ~* '^\s*\d+\s*[a-z]+(\s+ago)?\s*$'
-                       then now() - regexp_replace(since, 'ago\s*$', '', 'i')::interval
-                       else since::timestamptz end;
+        -- Only DateStyle would say which month 01/02/2024 is in.
+        moment := case
+            when since ~* '^(\s*[\d.]+\s*[a-z]+)+(\s+ago)?\s*$'
+                then now() - regexp_replace(since, 'ago\s*$', '', 'i')::interval
+            when since !~ '^\s*\d\d?[-/.]' then since::timestamptz
+        end;
     exception when data_exception then
-        perform awsrel_require(false, format(
-            '"%s" is neither a run nor a time. Write a run''s id, a time such as 2024-03-01T06:00Z, or "2 days".',
-            awsrel_plain(left(since, 100))
-        ));
+        moment := null;
     end;
+    perform awsrel_require(moment is not null, format(
+        '"%s" is neither a run nor a time. Write a run''s id, a time such as 2024-03-01T06:00Z, or "2 days".',
+        awsrel_plain(left(since, 100))
+    ));
     return (select coalesce(max(run_id), 0) from awsrel_history where finished_at <= moment);
 end
 $$;
@@ -110,7 +114,7 @@ declare
     differences text[];
     is_cut boolean;
 begin
-    perform awsrel_begin(picked),
+    perform awsrel_require_graph(picked), awsrel_begin(null),
             awsrel_require(since is null or picked is null, 'Give --since or --sync-group, not both.');
     asked := case when since is not null then awsrel_run_before(since) end;
     is_cut := coalesce(asked < first_run, false);
@@ -137,8 +141,13 @@ begin
         differences := array(
             select distinct '--' || replace(s.key, '_', '-')
             from awsrel_history later, jsonb_each(later.settings) s
-            where later.run_id > base.run_id and s.key not in ('shard', 'sync_group')
+            where later.run_id > base.run_id and s.key not in ('shard', 'sync_group', 'jobs', 'full', 'rules')
                 and s.value is distinct from base.settings -> s.key
+            union
+            select 'the rules or the version of awsrel-pg'
+            from awsrel_history later
+            where later.run_id > base.run_id and later.code <> base.code
+            order by 1
         );
         return query
         select c.change, (c.holder).table_name, (c.holder).cq_id, (c.holder).identifier, (c.holder).name,

@@ -13,7 +13,7 @@ end;
 -- The graph of resources, for export and drawing: its nodes, then its links.
 -- It is a resource's neighbourhood, or an account or region with whatever they link to, or everything.
 create function awsrel_graph(
-    resource text default null, max_depth integer default 1, in_account text default null, in_region text default null,
+    resource text default null, max_depth integer default null, in_account text default null, in_region text default null,
     in_table text default null, sync_group text default null, max_rows integer default null,
     records boolean default false
 )
@@ -36,7 +36,8 @@ declare
 begin
     perform awsrel_begin(picked),
             awsrel_require(coalesce(max_rows, 1) >= 1, 'The limit must be at least 1.'),
-            awsrel_require(resource is not null or in_table is null, '--table only narrows a resource. Name one.');
+            awsrel_require(resource is not null or num_nonnulls(in_table, max_depth) = 0,
+                           '--table and --depth apply only to a resource. Name one.');
     if resource is null then
         perform awsrel_require_place(in_account, in_region, picked), awsrel_require(
             max_rows is null
@@ -46,7 +47,7 @@ begin
         );
     else
         starts := awsrel_resolve(resource, in_account, in_region, in_table, picked);
-        walk := awsrel_walk(starts, walked, walked, max_depth, false, coalesce(max_rows, 50000), picked);
+        walk := awsrel_walk(starts, walked, walked, coalesce(max_depth, 1), false, coalesce(max_rows, 50000), picked);
         near := walk.hops;
         cut := walk.cut;
         if records then
