@@ -76,41 +76,36 @@ begin
         select array_agg(node) as nodes, jsonb_object_agg((node).key, node::text) as by_key
         from (select node, dense_rank() over (order by (node).key collate "C") / 5000 as batch from inside) numbered
         group by batch
+        order by batch
     ), links as materialized (
         select case when s.direction = 'outgoing' then near.node else s.node end as holder,
                case when s.direction = 'outgoing' then s.node else near.node end as target,
-               s.source_table, s.source_column, s.meaning
+               s.source_table, s.source_column, s.meaning, case when s.leaves then s.node end as outsider
         from batches b
-        cross join awsrel_step(b.nodes, case when is_part then meanings else '{}' end, meanings, null, picked) s
+        cross join lateral (
+            select distinct on (from_key collate "C", (node).key collate "C", direction, source_table, source_column) *
+            from awsrel_step(b.nodes, case when is_part then meanings else '{}' end, meanings, null, picked) s,
+                 lateral (select (node).key in (select (i.node).key from inside i) is not true as leaves) far
+            where case when not leaves then direction = 'outgoing'
+                       -- An AWS-managed policy is in every account, and its other users are no concern of this one.
+                       else resource is null and (direction = 'outgoing' or from_key not like 'arn:%::aws:%') end
+            order by from_key collate "C", (node).key collate "C", direction, source_table, source_column,
+                     (node).rank, (node).cq_id
+        ) s
         cross join lateral (select (b.by_key ->> s.from_key)::awsrel_node as node offset 0) near
-        where case when (s.node).key in (select (node).key from inside) then s.direction = 'outgoing'
-                   -- An AWS-managed policy is in every account, and its other users are no concern of this one.
-                   else resource is null and (s.direction = 'outgoing' or s.from_key not like 'arn:%::aws:%') end
     ), elements as (
         select *
         from (
             select distinct on ((node).key collate "C")
                    'node' as element, node, depth, null as source_table, null as source_column, null as meaning,
                    null::awsrel_node as target
-            from (
-                select node, depth, 0 as place from inside
-                union all
-                select far, null, 1
-                from links, unnest(array[holder, target]) u, lateral (select u::awsrel_node as far) f
-                where (far).key in (select (node).key from inside) is not true
-            ) nodes
-            order by (node).key collate "C", place, (node).rank, (node).table_name collate "C", (node).cq_id
+            from (table inside union all select outsider, null from links where (outsider).key is not null) nodes
+            order by (node).key collate "C", (node).rank, (node).table_name collate "C", (node).cq_id
         ) nodes
         union all
-        select *
-        from (
-            select distinct on ((holder).key collate "C", (target).key collate "C", source_table, source_column)
-                   'link', holder, null::int, source_table, source_column,
-                   case when (holder).is_record then 'record' else meaning end, target
-            from links
-            order by (holder).key collate "C", (target).key collate "C", source_table, source_column, (holder).rank,
-                     (holder).cq_id, (target).rank, (target).cq_id
-        ) links
+        select 'link', holder, null, source_table, source_column,
+               case when (holder).is_record then 'record' else meaning end, target
+        from links
     )
     select e.element, (e.node).key, (e.node).table_name, (e.node).cq_id, (e.node).identifier, (e.node).name,
            (e.node).account_id, (e.node).region, (e.node).missing, e.depth, e.source_table, e.source_column, e.meaning,
