@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from typing import Protocol
 
 from awsrel_pg.transform.cells import Json, compact
 from awsrel_pg.transform.markers import REDACTED, marker
@@ -11,25 +12,31 @@ INDEX = re.compile(r"-1|[0-9]{1,18}")
 GONE = object()
 
 Place = tuple[Json, str | int]  # a container, and a key or index in it
-OnMissed = Callable[[Entry], None]
 
 
-def hide_paths(document: Json, entries: Sequence[Entry], include_sha: bool, on_missed: OnMissed) -> Json:
+class Watcher(Protocol):
+    def found(self, entry: Entry) -> None: ...
+
+    def missed(self, entry: Entry) -> None:
+        """The path would have found a value, still in clear, but for a missing #."""
+
+
+def hide_paths(document: Json, entries: Sequence[Entry], include_sha: bool, watcher: Watcher) -> Json:
     """All paths are followed, and hashed, before any is applied, so their order does not matter."""
-    found = [(list(_places(document, entry.path)), entry.path) for entry in entries]
+    found = [(_found(document, entry, watcher), entry.path) for entry in entries]
     marked = [(places, marker(compact(_matches(document, path)), include_sha)) for places, path in found if places]
     for places, replacement in marked:
         for container, key in places:
             container[key] = replacement
-    _report_missed(document, entries, on_missed)
+    _report_missed(document, entries, watcher)
     return document
 
 
-def remove_paths(document: Json, entries: Sequence[Entry], on_missed: OnMissed) -> Json:
-    places = [place for entry in entries for place in _places(document, entry.path)]
+def remove_paths(document: Json, entries: Sequence[Entry], watcher: Watcher) -> Json:
+    places = [place for entry in entries for place in _found(document, entry, watcher)]
     for container, key in places:
         container[key] = GONE  # deleting now would shift the indexes of later places
-    _report_missed(document, entries, on_missed)
+    _report_missed(document, entries, watcher)
     for container, key in places:
         if isinstance(container, dict):
             container.pop(key, None)
@@ -44,6 +51,12 @@ def change_strings(document: Json, entries: Sequence[Entry], change: Callable[[s
             if isinstance(container[key], str):
                 container[key] = change(container[key])
     return document
+
+
+def _found(document: Json, entry: Entry, watcher: Watcher) -> list[Place]:
+    if places := list(_places(document, entry.path)):
+        watcher.found(entry)
+    return places
 
 
 def _keys(node: Json, segment: str | Each) -> Sequence[str | int]:
@@ -79,9 +92,8 @@ def _matches(node: Json, path: JsonPath) -> Json:
     return found[0] if found else GONE
 
 
-def _report_missed(document: Json, entries: Sequence[Entry], on_missed: OnMissed) -> None:
-    """Reports each path that would have found a value, still in clear, but for a missing #."""
+def _report_missed(document: Json, entries: Sequence[Entry], watcher: Watcher) -> None:
     for entry in entries:
         values = (container[key] for container, key in _places(document, entry.path, through_arrays=True))
         if not all(value is GONE or (isinstance(value, str) and value.startswith(REDACTED)) for value in values):
-            on_missed(entry)
+            watcher.missed(entry)

@@ -79,7 +79,7 @@ class Job:
                 return Summary([TableSummary.of(table, None) for table in tables], dropped, rekeyed, doubts.warnings)
             written = publish(self.reader, self.target, tables, self._settings, rekeyed)
         summaries = [TableSummary.of(table, written.rows[table.name]) for table in tables]
-        return Summary(summaries, written.dropped, rekeyed, doubts.warnings)
+        return Summary(summaries, written.dropped, rekeyed, [*doubts.warnings, *doubts.unmet.values()])
 
     @property
     def _settings(self) -> bytes:

@@ -16,6 +16,7 @@ class Doubts:
 
     allow_missing: bool
     warnings: list[str] = field(default_factory=list)
+    unmet: dict[tuple[str, str], str] = field(default_factory=dict)  # by step and path: warnings that a row withdraws
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

@@ -114,7 +114,8 @@ class StepPlanner:
     def _remove(self, table: TablePlan, entries: list[Entry]) -> None:
         for column, paths in _targets(table, entries):
             if paths:
-                edit = json_edit(partial(documents.remove_paths, entries=paths, on_missed=self._missed))
+                edit = json_edit(partial(documents.remove_paths, entries=paths, watcher=self))
+                self._expect(paths)
                 table.edit(self.label, column, edit)
                 column.record("removed", paths, lost=True)
             else:
@@ -123,7 +124,8 @@ class StepPlanner:
     def _obfuscate(self, table: TablePlan, entries: list[Entry], include_sha: bool) -> None:
         for column, paths in _targets(table, entries):
             _check_content(table, column, HIDEABLE)
-            hide = partial(documents.hide_paths, entries=paths, include_sha=include_sha, on_missed=self._missed)
+            hide = partial(documents.hide_paths, entries=paths, include_sha=include_sha, watcher=self)
+            self._expect(paths)
             table.edit(self.label, column, json_edit(hide) if paths else hide_whole(column.content, include_sha))
             column.record("hidden", paths, lost=not include_sha)
 
@@ -171,11 +173,30 @@ class StepPlanner:
                 continue
             if value is not None and any(action == "hidden" for action, _ in column.changes):
                 self._warn(f'an earlier step hid "{entry.text}", so this one compares the markers.')
+            elif value is not None:
+                self.doubts.unmet[self.label, ""] = f"{self.label}: it drops no row. Check how its value is spelled."
             if column.type.endswith("[]"):  # lists are compared as JSON; no step can have edited one
                 column = Column(column.name, "jsonb", sql.SQL("pg_catalog.to_jsonb({})").format(column.read))
-            table.operations.append(Filter(self.label, column, spelling.equals(column.type, value)))
+            table.operations.append(
+                Filter(self.label, column, partial(self._drops, spelling.equals(column.type, value)))
+            )
 
-    def _missed(self, entry: Entry) -> None:
+    def _drops(self, equals: Callable[[bytes], bool], cell: bytes) -> bool:
+        if dropped := equals(cell):
+            self.doubts.unmet.pop((self.label, ""), None)
+        return dropped
+
+    def _expect(self, paths: list[Entry]) -> None:
+        """A misspelt key cannot be told from an absent one, so a path that the user wrote only earns a warning."""
+        for entry in [] if isinstance(self.step, steps.ObfuscateSensitive) else paths:
+            fault = f'"{entry.text}" finds nothing in any row. Check its spelling and case.'
+            self.doubts.unmet[self.label, entry.text] = f"{self.label}: {fault}"
+
+    def found(self, entry: Entry) -> None:
+        self.doubts.unmet.pop((self.label, entry.text), None)
+
+    def missed(self, entry: Entry) -> None:
+        self.found(entry)
         fault = f'"{entry.text}" misses values that are inside an array. List it with a # for each array on the way.'
         self.doubts.refuse(fault)
         self._warn(fault)

@@ -1,6 +1,9 @@
 """Replacing a published copy: what stays, what goes, and what readers see meanwhile."""
 
 import json
+import multiprocessing
+import os
+import signal
 import uuid
 
 import psycopg
@@ -11,6 +14,7 @@ from awsrel_pg import run
 from awsrel_pg.errors import AwsrelError, Busy, Refused
 from awsrel_pg.transform import publish as publishing
 from awsrel_pg.transform.target import Target
+from tests.operations.support import wait_until_gone
 from tests.transform.support import REDACTED, contents, marker, step, values
 
 ACCOUNT = "111122223333"
@@ -246,6 +250,34 @@ def test_a_refusal_in_the_last_table_leaves_the_old_copy(synced, publish):
     with pytest.raises(Refused, match="old copy is still published"):
         publish(HIDE_PASSWORDS, step("add_primary_keys", "xkcd_comics", "year"))
     assert contents(synced) == before
+
+
+def test_a_killed_run_leaves_the_old_copy_and_the_next_one_clears_up(synced, publish, between_tables, monkeypatch):
+    staged = "select relname from pg_class where relname ^@ 'awsrel_transform_new'"
+    publish()
+    before = contents(synced)
+    between_tables(lambda table: table == "xkcd_comics" and os.kill(os.getpid(), signal.SIGKILL))
+    killed = multiprocessing.get_context("fork").Process(target=publish, args=[HIDE_PASSWORDS, PREFIX_NAMES])
+    killed.start()
+    killed.join()
+    wait_until_gone(synced)
+    assert killed.exitcode == -signal.SIGKILL
+    assert values(synced, staged) != []
+    assert contents(synced) == before
+
+    monkeypatch.undo()
+    publish()
+    assert values(synced, staged) == []
+    assert contents(synced) == before
+
+
+def test_as_many_tables_as_the_plugin_has_fit_the_default_room_for_locks(db, publish):
+    for number in range(900):
+        db.execute(f"create table t{number} (_cq_id uuid primary key, secret text)")
+        db.execute(f"insert into t{number} values (gen_random_uuid(), 'a')")
+    for steps in ([], [], [step("obfuscate_columns", "*", "secret")]):
+        assert [table.rows for table in publish(*steps).tables] == [1] * 900
+    assert values(db, "select secret from published.t899") == [marker("a")]
 
 
 def test_a_second_writer_is_turned_away(synced, publish):

@@ -83,7 +83,7 @@ def test_names_that_are_gone_or_that_only_some_tables_have_are_fine(synced, publ
         step("uppercase", "absent", "absent"),
         step("obfuscate_columns", "example", "extra.foo", "extra.#.foo", "tags.no.such.path"),
     )
-    assert summary.warnings == []
+    assert ['"tags.no.such.path" finds nothing' in warning for warning in summary.warnings] == [True]
     assert values(synced, "select id from published.example where extra::text ~* 'bar'") == []
 
 
@@ -135,3 +135,17 @@ def test_no_refusal_quotes_a_value(synced, publish, monkeypatch, steps):
     with pytest.raises(Refused) as refusal:
         publish(*steps)
     assert "made-up-password" not in str(refusal.value)
+
+
+def test_a_path_or_value_that_no_row_has_earns_a_warning(db, publish):
+    db.execute(
+        """create table t as select gen_random_uuid() as _cq_id, true as hush, '{"Owner": "a"}'::jsonb as tags"""
+    )
+    db.execute("create table u as select _cq_id, false as hush, '{}'::jsonb as tags from t")
+    for kind in ("obfuscate_columns", "remove_columns"):
+        (warning,) = publish(step(kind, "*", "tags.Owner", "tags.owner")).warnings
+        assert '"tags.owner" finds nothing in any row' in warning
+    (warning,) = publish(step("drop_rows", "*", "hush", value="True")).warnings
+    assert "drops no row" in warning
+    assert "True" not in warning
+    assert publish(step("drop_rows", "*", "hush", value="true")).warnings == []
