@@ -32,7 +32,7 @@ def export(
         typer.Option(
             "--format",
             metavar="FORMAT",
-            help="csv, jsonl, graphml, dot, mermaid or neo4j. Default: by the file's suffix, else csv.",
+            help="csv, jsonl, graphml, dot, mermaid or neo4j. Default: by the file's suffix; csv on stdout.",
         ),
     ] = None,
     depth: DepthOption = None,
@@ -50,6 +50,7 @@ def export(
 
     Example: awsrel-pg export --account 111122223333 -o prod.graphml
     """
+    output = None if output == Path("-") else output
     written = awsrel_pg.export(
         output or sys.stdout, connection_string(dsn, config), schema=schema, format=file_format,
         resource=resource, depth=depth, records=records, limit=limit,

@@ -15,7 +15,15 @@ from awsrel_pg.questions.ask import naming
 from awsrel_pg.questions.session import Row, session
 
 FORMATS = (*WRITERS, "neo4j")
-SUFFIXES = {".jsonl": "jsonl", ".graphml": "graphml", ".dot": "dot", ".gv": "dot", ".mmd": "mermaid"}
+SUFFIXES = {
+    "": "csv",
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".graphml": "graphml",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".mmd": "mermaid",
+}
 
 
 @dataclass(frozen=True)
@@ -40,11 +48,12 @@ def export(
     records: bool = False,
     limit: int | None = None,
 ) -> Written:
-    """Writes to a file, or for `neo4j` to a directory. The format is by default the suffix's, else CSV."""
+    """Writes to a file, or for `neo4j` to a directory. The format is by default the suffix's, or CSV without one."""
     target = Path(output) if isinstance(output, str) else output
-    chosen = format or SUFFIXES.get(target.suffix.lower() if isinstance(target, Path) else "", "csv")
+    suffix = target.suffix.lower() if isinstance(target, Path) else ""
+    chosen = format or SUFFIXES.get(suffix, suffix)
     if chosen not in FORMATS:
-        raise Refused(f'There is no format "{chosen}". The formats are {", ".join(FORMATS)}.')
+        raise Refused(f'There is no format "{chosen}". Give --format one of {", ".join(FORMATS)}.')
     if isinstance(target, Path):
         require_writable(target, directory=chosen == "neo4j")
     elif chosen == "neo4j":

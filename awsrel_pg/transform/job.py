@@ -36,6 +36,8 @@ def transform(
 ) -> Summary:
     """Publishes transformed copies of the synced tables in `to_schema`, in place of those published before."""
     check_name(to_schema)
+    if to_dsn == "":  # as from an unset variable; libpq would choose a database itself
+        raise Refused("--to-dsn is empty. Name the database to publish in, or leave the option out.")
     with config.concealing():
         transformers, unused = config.basic_transformers()
         if not transformers:

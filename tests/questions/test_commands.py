@@ -69,6 +69,12 @@ def test_an_option_that_needs_a_resource_is_not_ignored(day1, tmp_path, command,
     assert (result.returncode, "apply only to a resource" in result.stderr) == (2, True)
 
 
+def test_export_takes_a_dash_for_stdout_and_does_not_guess_at_a_suffix(day1, tmp_path):
+    assert cli("export", QUEUE, "-o", "-", "--dsn", day1, cwd=tmp_path).stdout.startswith("table,cq_id,")
+    refused = cli("export", "-o", tmp_path / "graph.json", "--dsn", day1)
+    assert (refused.returncode, 'no format ".json"' in refused.stderr, list(tmp_path.iterdir())) == (2, True, [])
+
+
 def test_an_ambiguous_resource_exits_2_with_its_candidates(day1):
     result = cli("show", "jobs", "--dsn", day1, "--format", "json")
     assert (result.returncode, result.stdout) == (2, "")

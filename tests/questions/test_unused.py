@@ -105,6 +105,24 @@ def test_an_account_split_between_sync_groups_proves_nothing(dsn):
     assert [one["certain"] for one in awsrel_pg.dangling(dsn, include_uncertain=True)] == [False]
 
 
+def test_the_defaults_that_aws_makes_are_not_listed(dsn):
+    defaults = {
+        "elasticache_parameter_groups": ("elasticache", "parametergroup", "cache_parameter_group", "default.redis7"),
+        "elasticache_subnet_groups": ("elasticache", "subnetgroup", "cache_subnet_group", "default"),
+        "rds_cluster_parameter_groups": ("rds", "cluster-pg", "db_cluster_parameter_group", "default.docdb5.0"),
+        "rds_db_parameter_groups": ("rds", "pg", "db_parameter_group", "default.mysql8.0"),
+        "rds_option_groups": ("rds", "og", "option_group", "default:mysql-8-0"),
+        "rds_subnet_groups": ("rds", "subgrp", "db_subnet_group", "default"),
+    }
+    rows = [
+        row(f"aws_{table}", arn=f"arn:aws:{service}:{R}:{A}:{kind}:{name}", **HERE, **{f"{column}_name": name})
+        for table, (service, kind, column, default) in defaults.items()
+        for name in (default, "mine")
+    ]
+    build(dsn, rows)
+    assert [one["name"] for one in awsrel_pg.unused(dsn, include_left_out=True)] == ["mine"] * len(defaults)
+
+
 def test_an_alias_alone_does_not_use_its_key(dsn):
     def key(name, *aliases):
         key_id = name.encode().hex().ljust(8, "0")[:8] + "-0000-4000-8000-000000000000"

@@ -10,11 +10,12 @@ import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
-from awsrel_pg import run
+from awsrel_pg import run, unused
 from awsrel_pg.errors import AwsrelError, Busy, Refused
 from awsrel_pg.transform import publish as publishing
 from awsrel_pg.transform.target import Target
 from tests.operations.support import wait_until_gone
+from tests.questions.estates import ec2_id, instance, said, sync, volume
 from tests.transform.support import REDACTED, contents, marker, step, values
 
 ACCOUNT = "111122223333"
@@ -207,6 +208,14 @@ def test_a_new_config_empties_the_graph_and_the_same_one_does_not(network, publi
 
     run(dsn, schema="published")
     assert values(network, links) == ["aws_ec2_vpcs"]
+
+
+def test_nothing_is_verified_unused_in_a_copy(db, publish, dsn):
+    sync(dsn, [volume(1), instance(1, disk=ec2_id("vol", 1))])
+    publish(step("remove_columns", "aws_ec2_instances", "disk"))
+    run(dsn, schema="published")
+    answer = unused(dsn, schema="published")
+    assert ([one["verified"] for one in answer], said(answer, "transformed copy")) == ([False], True)
 
 
 def test_a_run_on_the_copy_cannot_overlap_a_publish(network, publish, dsn, between_tables):

@@ -149,3 +149,8 @@ def test_a_path_or_value_that_no_row_has_earns_a_warning(db, publish):
     assert "drops no row" in warning
     assert "True" not in warning
     assert publish(step("drop_rows", "*", "hush", value="true")).warnings == []
+
+
+def test_an_empty_target_address_is_not_the_default_database(synced, publish):
+    with pytest.raises(Refused, match="--to-dsn is empty"):
+        publish(to_dsn="")

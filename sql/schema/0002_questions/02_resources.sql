@@ -162,7 +162,7 @@ begin atomic
     select r.table_name collate "default", r.cq_id
     from awsrel_rows(picked) r
     where node.key not like 'arn:%' and r.aliases @> array[split_part(node.key, '/', -1)] collate "C"
-        and awsrel_arn_key(r.identifier) = node.key;
+        and awsrel_arn_key(coalesce(r.arn, r.identifier)) = node.key;
 end;
 
 create type awsrel_member as (key text, table_name text, cq_id uuid);

@@ -42,8 +42,8 @@ return array(
     group by account_id having count(distinct sync_group) > 1 order by 1
 );
 
--- Why sync groups may keep a use from being seen.
-create function awsrel_group_doubts(picked text) returns setof text stable
+-- What, besides the run's settings, may keep a use from being seen.
+create function awsrel_blind_spots(picked text) returns setof text stable
 begin atomic
     select format(words, awsrel_some(names))
     from (values
@@ -54,7 +54,12 @@ begin atomic
         ('this is one sync group, and the current graph also has %s',
          array(select distinct sync_group from awsrel_groups where not superseded and sync_group <> picked order by 1))
     ) doubts (words, names)
-    where names <> '{}';
+    where names <> '{}'
+    union all
+    select 'these tables are a transformed copy, which may lack rows and values'
+    from pg_catalog.pg_class own
+    join pg_catalog.pg_class register using (relnamespace)
+    where own.oid = 'awsrel_history'::regclass and register.relname = 'awsrel_transform_copies';
 end;
 
 create function awsrel_require_graph(picked text) returns void
@@ -85,7 +90,7 @@ begin
     if not awsrel_is_whole(picked) then
         raise notice 'Links may be missing or out of date: not every shard has run on the latest sync.';
     end if;
-    for doubt in select awsrel_group_doubts(picked) loop
+    for doubt in select awsrel_blind_spots(picked) loop
         raise notice 'Links may be missing: %.', doubt;
     end loop;
     for setting in

@@ -139,7 +139,7 @@ language plpgsql stable set search_path from current set jit = off set work_mem 
 declare
     picked constant text := sync_group;
     unknown text[] := array(select unnest(kinds) except select k.kind from awsrel_kinds k);
-    sees_all constant boolean := not exists (select awsrel_group_doubts(picked));
+    sees_all constant boolean := not exists (select awsrel_blind_spots(picked));
     places jsonb;
     status record;
     unread text[];
@@ -194,7 +194,7 @@ begin
     if not_synced <> '{}' then
         raise notice 'Left out because their own tables are not synced: %.', array_to_string(not_synced, ', ');
     end if;
-    raise notice 'Not seen: policies, application code and unsynced accounts. This is the graph as of %.',
+    raise notice 'Not seen: policies, application code and unsynced accounts. The graph was built at %.',
         (select to_char(max(finished_at) at time zone 'UTC', 'YYYY-MM-DD HH24:MI "UTC"') from awsrel_history);
 end
 $$;
