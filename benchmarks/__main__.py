@@ -3,7 +3,7 @@
 import argparse
 
 from awsrel_pg.demo.cluster import throwaway_cluster
-from benchmarks import job, wide
+from benchmarks import job, questions, transform, wide
 from benchmarks.estate import load_copies
 from benchmarks.harness import database
 
@@ -17,6 +17,8 @@ CASES = {
     "shapes": wide.shapes,
     "groups": wide.groups,
     "latency": wide.latency,
+    "questions": questions.speed,
+    "transform": transform.speed,
 }
 
 

@@ -14,6 +14,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from awsrel_pg.db.connection import connect
 
+REPEATS = 3
 SAMPLE_SECONDS = 0.1
 
 _numbers = count(1)
@@ -57,11 +58,11 @@ def python(*arguments: str, env: dict[str, str] | None = None) -> Cost:
 
 
 def report(case: str, figure: str, detail: str) -> None:
-    print(f"{case:<44}{figure:>16}   {detail}", flush=True)
+    print(f"{case:<50}{figure:>16}   {detail}", flush=True)
 
 
 def report_speed(case: str, ours: float, baseline: float) -> None:
-    report(case, f"{baseline / ours:.1f}x as fast", f"{ours:.2f} s against {baseline:.2f} s")
+    report(case, f"{baseline / ours:.1f}x as fast", f"{ours:.3g} s against {baseline:.3g} s")
 
 
 def report_growth(case: str, measured: float, reference: float, unit: str = "s") -> None:

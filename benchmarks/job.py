@@ -5,9 +5,8 @@ from statistics import median
 from awsrel_pg.db.connection import connect
 from benchmarks import baseline
 from benchmarks.estate import load_copies
-from benchmarks.harness import awsrel, database, python, report, report_growth, report_speed
+from benchmarks.harness import REPEATS, awsrel, database, python, report, report_growth, report_speed
 
-REPEATS = 3
 ALTERNATIONS = 20
 SHARDS = 4
 

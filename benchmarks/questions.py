@@ -1,9 +1,5 @@
-"""Times the questions on acme and on many copies of it, and a walk over the adjacency view against a DISTINCT one.
+"""Times the questions on acme and on many copies of it, and a walk over the adjacency view against a DISTINCT one."""
 
-python -m benchmarks.questions SMALL_DSN LARGE_DSN    # both already run
-"""
-
-import json
 import subprocess
 import sys
 import time
@@ -15,6 +11,8 @@ from psycopg import sql
 
 import awsrel_pg
 from awsrel_pg.db.connection import Connection, connect
+from benchmarks.estate import load_copies
+from benchmarks.harness import awsrel, database, report_growth, report_speed
 
 HOME = {"account": "111122223333", "region": "us-east-1"}  # of acme itself, which is the first copy
 ROUNDS = 7
@@ -38,7 +36,19 @@ select count(distinct (table_name, cq_id)) from reached
 """)
 
 
-def measure(small_dsn: str, large_dsn: str) -> dict[str, float]:
+def speed(server: str, estate: str, times: int) -> None:
+    with database(server) as small, database(server, like=estate) as large:
+        load_copies(small, 1)
+        for dsn in (small, large):
+            awsrel(dsn, "run")
+        seconds = _measure(small, large)
+    for way in (name.removesuffix("_small") for name in seconds if name.endswith("_small")):
+        case = f"{way.replace('_', ' through ')}, acme {times} times against 1"
+        report_growth(case, 1000 * seconds[f"{way}_large"], 1000 * seconds[f"{way}_small"], "ms")
+    report_speed("Three hops, against a DISTINCT view", seconds["walk_adjacency"], seconds["walk_distinct"])
+
+
+def _measure(small_dsn: str, large_dsn: str) -> dict[str, float]:
     """Median seconds, as `show_sql_small`, `path_cli_large` and so on, and `walk_adjacency` and `walk_distinct`."""
     function, key, subnet = (
         awsrel_pg.show(name, small_dsn, table=table, account=HOME["account"], region=HOME["region"]).resource or {}
@@ -87,7 +97,3 @@ def _medians(ways: dict[str, Callable[[], object]], rounds: int) -> dict[str, fl
             way()
             times[name].append(time.perf_counter() - start)
     return {name: median(taken) for name, taken in times.items()}
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(*sys.argv[1:3]), indent=2))

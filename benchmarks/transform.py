@@ -1,20 +1,16 @@
-"""Times `awsrel-pg transform` against the least that any copy costs: CREATE TABLE AS of every table, with its key.
+"""Times `awsrel-pg transform` against the least that any copy costs: CREATE TABLE AS of every table, with its key."""
 
-python benchmarks/transform.py DSN    # a database that holds the acme estate
-"""
-
-import json
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 from psycopg import sql
 
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
 from awsrel_pg.db.snapshot import discover
+from benchmarks.estate import load_copies
+from benchmarks.harness import REPEATS, Cost, awsrel, database, report_growth
 
 SCHEMA = "awsrel_benchmark"
 CONFIG = """
@@ -33,28 +29,36 @@ spec:
 """
 
 
-def measure(dsn: str) -> dict[str, float]:
-    """Seconds for the plain copy and for the whole command, and the command's peak memory."""
-    drop = sql.SQL("drop schema if exists {} cascade").format(sql.Identifier(SCHEMA))
+def speed(server: str, estate: str, times: int) -> None:
+    with database(server, like=estate) as dsn:
+        rounds = [_round(dsn) for _ in range(REPEATS)]
+    plain = median(seconds for seconds, _, _ in rounds)
+    first, repeated = (
+        sorted(costs)[REPEATS // 2] for costs in ([one[1] for one in rounds], [one[2] for one in rounds])
+    )
+    report_growth("transform against a plain copy", first.seconds, plain)
+    report_growth("  over its earlier copy", repeated.seconds, plain)
+    with database(server) as dsn:
+        load_copies(dsn, 10 * times)
+        report_growth("  peak memory on ten times the rows", _round(dsn)[1].megabytes, first.megabytes, "MiB")
+
+
+def _round(dsn: str) -> tuple[float, Cost, Cost]:
+    """The plain copy, the command, and the command again."""
+    drop = sql.SQL("drop schema {} cascade").format(sql.Identifier(SCHEMA))
     with connect(dsn) as connection, tempfile.TemporaryDirectory() as directory:
         config = Path(directory, "benchmark.yml")
         config.write_text(CONFIG, encoding="utf-8")
+        plain = _plain_copy(connection)
         connection.execute(drop)
-        baseline = _plain_copy(connection)
+        first, repeated = (awsrel(dsn, "transform", str(config), "--to-schema", SCHEMA) for _ in range(2))
         connection.execute(drop)
-        first, first_peak = _command(dsn, config)
-        repeated, repeated_peak = _command(dsn, config)
-        connection.execute(drop)
-    return {
-        "baseline_seconds": baseline,
-        "first_seconds": first,
-        "repeated_seconds": repeated,
-        "peak_megabytes": max(first_peak, repeated_peak),
-    }
+    return plain, first, repeated
 
 
 def _plain_copy(connection: Connection) -> float:
     tables = discover(connection, resolve_schema(connection, None))
+    connection.execute("checkpoint")
     start = time.perf_counter()
     with connection.transaction():
         connection.execute(sql.SQL("create schema {}").format(sql.Identifier(SCHEMA)))
@@ -65,17 +69,3 @@ def _plain_copy(connection: Connection) -> float:
                 key = sql.SQL(", ").join([sql.Identifier(name) for name in table.primary_key])
                 connection.execute(sql.SQL("alter table {} add primary key ({})").format(copy, key))
     return time.perf_counter() - start
-
-
-def _command(dsn: str, config: Path) -> tuple[float, float]:
-    command = [sys.executable, "-m", "awsrel_pg", "transform", str(config), "--to-schema", SCHEMA]
-    start = time.perf_counter()
-    with subprocess.Popen(command, env=os.environ | {"AWSREL_DSN": dsn}, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)  # unlike getrusage, this gives the peak of that one process
-    if status:
-        raise subprocess.CalledProcessError(os.waitstatus_to_exitcode(status), command)
-    return time.perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(sys.argv[1]), indent=2))

@@ -73,14 +73,16 @@ class Update:
         counts: Counter[str] = Counter()
         with tempfile.TemporaryFile() as index, Pool(self._reading, request.dsn, jobs, index.fileno()) as pool:
             pool.start()
+            known_groups = stored.group_fingerprints if stored and trusted else ()
+            plan = make_plan(self._reading, found, sources, request, known_groups)
+            pool.brief(Briefing(plan, compare=trusted))
+            self._stage("Indexing the targets")
+            segments = pool.stream(Tasks.index, plan.pieces_to_index(jobs))
             is_new = stored is None and install.migrate(self._writing, self._schema, Patience.BRIEF)
             stored = stored or state.read_stored(self._writing, self._slots, self._group)
             writer = Writer(self._writing, found, self._slots, self._group, stored.kept_tables)
-            plan = make_plan(self._reading, found, sources, request, stored.group_fingerprints if trusted else ())
             with writer.retiming(plan) if trusted and not request.dry_run else nullcontext():
-                pool.brief(Briefing(plan, compare=trusted))
-                self._stage("Indexing the targets")
-                write_index(index, pool.stream(Tasks.index, plan.pieces_to_index(jobs)))
+                write_index(index, segments)
                 outputs = self._counted(pool.stream(Tasks.scan, plan.pieces_to_scan(self._slots, jobs)), counts, plan)
             if stored.is_empty:
                 deque(outputs, maxlen=0) if request.dry_run else writer.fill(outputs, is_new=is_new)

@@ -1,17 +1,20 @@
 -- Replaces the rows that changed, and drops those that have gone.
+create temporary table awsrel_resource_differences on commit drop as
+select r.ctid as place, row(s.*)::awsrel_resources as staged
+from awsrel_staged_resources s
+left join lateral (
+    select ctid, r as stored
+    from awsrel_resources r
+    where (r.cq_id, r.table_name, r.sync_group) = (s.cq_id, s.table_name, s.sync_group)
+    offset 0
+) r on true
+where row(s.*) is distinct from row((r.stored).*);
+
 with replaced as (
-    delete from awsrel_resources r
-    using awsrel_staged_resources s
-    where (s.cq_id, s.table_name, s.sync_group) = (r.cq_id, r.table_name, r.sync_group)
-        and row(s.*) is distinct from row(r.*)
-    returning r.*
+    delete from awsrel_resources
+    where ctid = any(array(select place from awsrel_resource_differences where place is not null))
+    returning *
 )
 insert into awsrel_replaced_resources table replaced;
 
-insert into awsrel_resources
-select *
-from awsrel_staged_resources s
-where s.digest is not null
-    and not exists (
-        select from awsrel_resources r where (s.cq_id, s.table_name, s.sync_group) = (r.cq_id, r.table_name, r.sync_group)
-    )
+insert into awsrel_resources select (staged).* from awsrel_resource_differences where (staged).digest is not null
