@@ -88,6 +88,10 @@ def resolve(*rows, rule_files=(), **settings):
         identities = [Identity(estate, table, kinds) for table in tables]
         write_index(file, (segment(one.targets(read(one.table, one.columns))) for one in identities if one.is_indexed))
         resolver = Resolver(estate, Index(file.fileno()))
+        return _scan(estate, resolver, sources, read)
+
+
+def _scan(estate, resolver, sources, read):
     finder, graph = CellFinder(StringFinder(estate.catalog, estate.types)), Graph(set(), set(), {})
     for table in sources:
         scanner = Scanner(estate, finder, resolver, table, source=True)

@@ -12,7 +12,7 @@ from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.snapshot import Row, SyncedTable, reading
 
 FETCH_ROWS = 50_000  # for each round trip; they arrive in chunks, so this does not bound our memory
-BATCH_ROWS = 2_000
+BATCH_ROWS = 500
 BATCH_CHARACTERS = 4_000_000
 LARGE_ROW_CHUNK = 8
 

@@ -41,6 +41,6 @@ def _end_with_main_process() -> None:
 if __name__ == "__main__":
     logging.disable()  # the main process reports failures
     threading.Thread(target=_end_with_main_process, daemon=True).start()
-    gc.set_threshold(200_000)  # a scan makes many short-lived containers and almost no cycles
+    gc.set_threshold(1_000_000)  # a scan makes many short-lived containers and almost no cycles
     with suppress(EOFError, ConnectionError):
         serve(Channel(int(sys.argv[1])), int(sys.argv[2]))

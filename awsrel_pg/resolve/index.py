@@ -1,9 +1,10 @@
-"""The index from keys to target rows: a hash table in one file, which all workers map.
+"""The index from keys to target rows: a hash table in one file, which all workers share.
 
 As Python objects it would take a gigabyte for two million rows, in every process.
 """
 
 import mmap
+import os
 import sys
 from array import array
 from collections.abc import Iterable
@@ -17,7 +18,7 @@ from msgspec import Struct, msgpack
 ANY_GROUP = "\0"  # what references from other sync groups look under
 
 _LENGTH_BITS = 26
-_REMEMBERED = 50_000
+_REMEMBERED = 250_000
 
 
 class Target(Struct, frozen=True, gc=False, array_like=True):
@@ -80,7 +81,8 @@ def write_index(file: IO[bytes], segments: Iterable[Segment]) -> None:
 
 class Index:
     def __init__(self, descriptor: int) -> None:
-        self._data = data = memoryview(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))
+        self._descriptor = descriptor  # records are read, not mapped, so that they count against no process's memory
+        data = memoryview(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))
         size, entries = data[-16:].cast("Q")
         self._places = data[size : size + 8 * entries].cast("Q")
         self._digests = data[size + 8 * entries : size + 16 * entries].cast("Q")
@@ -98,7 +100,7 @@ class Index:
         while entry >= 0:
             if self._hashes[entry] == hashed:
                 start, length = divmod(self._places[entry], 1 << _LENGTH_BITS)
-                target = _decode(self._data[start : start + length])
+                target = _decode(os.pread(self._descriptor, length, start))
                 if (key == target.arn or key in target.keys) and group in (target.group, ANY_GROUP):
                     found.append(target)
             entry = self._following[entry]

@@ -19,7 +19,7 @@ class Place(Struct, frozen=True, gc=False, eq=False):
     region: str
     home_account: str  # for a shared resource, not the account that listed it
     home_region: str
-    partition: str  # "" if the row has no ARN to say
+    partition: str  # "" unless the row's ARN names another than the usual one
 
 
 class Origin(Struct, frozen=True, gc=False, eq=False):
@@ -44,6 +44,7 @@ def origin_of(
     account_column = next(filter(filled.get, ACCOUNT_COLUMNS), arn_column)
     region_column = next(filter(filled.get, REGION_COLUMNS), arn_column)
     arn_account, arn_region = _stated(arn_account, arn_region, "", "")
+    partition = "" if partition == "aws" else partition  # so that rows with and without an ARN share their place
     account, region = filled.get(account_column, arn_account), filled.get(region_column, arn_region)
     place = place_of(
         group or "", source or "", account, region, arn_account or account, arn_region or region, partition

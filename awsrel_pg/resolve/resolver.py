@@ -31,7 +31,7 @@ from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS, REGION_COLUMNS
 from awsrel_pg.rules.facts import DEFAULT_KIND, each
 from awsrel_pg.rules.shapes import Shape
 
-_REMEMBERED = 60_000
+_REMEMBERED = 100_000
 _RESOURCE_TYPE = re.compile(r"/?([A-Za-z][A-Za-z_-]{0,40})[/:]")
 # With no row to vouch for them, these are likelier a variable, the start of a name, or a date.
 _UNFINISHED = re.compile(r"[$%#]|[-/]$").search
@@ -52,9 +52,9 @@ class Resolver:
             for prefix in each(facts.id_prefix):
                 self._tables_by_prefix[prefix] = (*self._tables_by_prefix.get(prefix, ()), name)
         self.resolve = lru_cache(maxsize=_REMEMBERED)(self._resolve)
-        self.containers = lru_cache(maxsize=_REMEMBERED // 2)(self._containers)
-        self._container = lru_cache(maxsize=_REMEMBERED // 2)(self._container_of)
-        self.parent = lru_cache(maxsize=_REMEMBERED // 4)(self._parent)
+        self.containers = lru_cache(maxsize=_REMEMBERED // 4)(self._containers)
+        self._container = lru_cache(maxsize=_REMEMBERED // 4)(self._container_of)
+        self.parent = lru_cache(maxsize=_REMEMBERED // 8)(self._parent)
 
     def _resolve(self, reference: Reference, place: Place) -> Link:
         """A reference that names no one resource gives neither an edge nor a gap."""

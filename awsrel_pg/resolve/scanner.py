@@ -129,6 +129,8 @@ class Scanner:
                 if reference is TOO_LARGE:
                     gaps += [] if (path, _PASSED_OVER) in gaps else [(path, _PASSED_OVER)]
                     continue
+                if reference.value == arn:
+                    continue
                 link = resolve(reference, place)
                 looked_up.append(link.lookups)
                 if link.table:
