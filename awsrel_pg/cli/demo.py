@@ -11,7 +11,7 @@ FUNCTION = "arn:aws:lambda:us-east-1:111122223333:function:api"
 QUEUE = "arn:aws:sqs:us-east-1:111122223333:jobs-dlq"
 BUCKET = "acme-prod-assets-us-east-1"
 DATABASE = "arn:aws:rds:us-east-1:111122223333:cluster:ledger"
-ACCOUNT, REGION = "777788889999", "us-west-2"
+REGION = "eu-west-1"
 LINES_SHOWN = 8
 
 
@@ -48,13 +48,13 @@ def _ask(dsn: str) -> None:
     import awsrel_pg
     from awsrel_pg.cli import answers
 
-    changes = awsrel_pg.diff(dsn)
+    changes, loose = awsrel_pg.diff(dsn), awsrel_pg.dangling(dsn, region=REGION)
     _heading("diff", f"What changed overnight? These are {LINES_SHOWN} of the {len(changes)} changes.")
     answers.print_diff(replace(changes, rows=changes.rows[:LINES_SHOWN]))
     _heading("unused --kind volumes", "Which volumes does nothing use?")
     answers.print_unused(awsrel_pg.unused(dsn, kinds=["volumes"]))
-    _heading(f"dangling --account {ACCOUNT} --region {REGION}", "What refers to something that is gone?")
-    answers.print_dangling(awsrel_pg.dangling(dsn, account=ACCOUNT, region=REGION))
+    _heading(f"dangling --region {REGION}", f"What refers to something gone? These are {LINES_SHOWN} of {len(loose)}.")
+    answers.print_dangling(replace(loose, rows=loose.rows[:LINES_SHOWN]))
     _heading(f"path {BUCKET} {DATABASE}", "How are these two connected?")
     answers.print_path(awsrel_pg.path(BUCKET, DATABASE, dsn))
     _heading(f"show {FUNCTION}", "What does this function use, and what uses it?")
