@@ -254,6 +254,15 @@ def test_a_repeat_of_the_rows_own_arn_is_no_reference_whatever_the_other_rows_ho
     assert resolve(repeating).links(repeating) == resolve(repeating, pending).links(repeating) == set()
 
 
+def test_a_large_map_gives_up_all_its_references():
+    entries = {f"Step{number}": {"Type": "Pass", "Next": number} for number in range(100)}
+    source = holder(note=entries | {"Call": {"Input": json.dumps([FUNCTION])}, VPC: None, "Policy": POLICY})
+    assert resolve(source, function(), vpc()).links(source) == {
+        ("note.Call.Input[]", function().node),
+        (f"note.{VPC}", vpc().node),
+    }
+
+
 def test_a_name_with_spaces_is_read_whole():
     short, long = (
         resource("aws_cloudwatch_alarms", f"arn:aws:cloudwatch:{R}:{A}:alarm:{n}") for n in ("High", "High CPU")

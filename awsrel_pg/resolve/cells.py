@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import orjson
+
 from awsrel_pg.resolve.references import Reference
 from awsrel_pg.resolve.strings import StringFinder
 from awsrel_pg.rules import documents
@@ -15,6 +17,8 @@ TOO_LARGE = Reference("", "")  # found in a cell that is past the limits
 MAX_PATH_LENGTH = 2048
 _REMEMBERED_KEYS = 2_000
 _REMEMBERED_STRINGS = 60_000
+# A large map near the top, such as a template's resources, is sifted entry by entry before it is walked.
+_MAP_KEYS, _MAP_DEPTH = 50, 4
 _NESTED = (dict, list)
 
 
@@ -104,7 +108,8 @@ class CellFinder:
                 elif kind is dict:
                     if ("Statement" in value or "Effect" in value) and documents.is_policy(value):
                         continue
-                    for key, member in value.items():
+                    is_map = len(value) > _MAP_KEYS and depth <= _MAP_DEPTH
+                    for key, member in filter(self._may_hold, value.items()) if is_map else value.items():
                         if not key.isalnum() and (below := position.below(key)):
                             deeper.append((below, key))  # some maps are keyed by ARNs or ids
                         if member and (remembered(member, True) if type(member) is str else type(member) in _NESTED):
@@ -116,3 +121,9 @@ class CellFinder:
                         deeper.append((below, element))
             values = deeper
             depth += 1
+
+    def _may_hold(self, entry: tuple[str, Any]) -> bool:
+        try:
+            return self._strings.may_hold(orjson.dumps(entry).decode())
+        except orjson.JSONEncodeError:  # nested too deeply, which the walk reports
+            return True
