@@ -18,7 +18,7 @@ from msgspec import Struct, msgpack
 ANY_GROUP = "\0"  # what references from other sync groups look under
 
 _LENGTH_BITS = 26
-_REMEMBERED = 250_000
+_REMEMBERED = 150_000
 
 
 class Target(Struct, frozen=True, gc=False, array_like=True):

@@ -31,7 +31,7 @@ from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS, REGION_COLUMNS
 from awsrel_pg.rules.facts import DEFAULT_KIND, each
 from awsrel_pg.rules.shapes import Shape
 
-_REMEMBERED = 100_000
+_REMEMBERED = 60_000  # about 1.3 kB each, in every worker
 _RESOURCE_TYPE = re.compile(r"/?([A-Za-z][A-Za-z_-]{0,40})[/:]")
 # With no row to vouch for them, these are likelier a variable, the start of a name, or a date.
 _UNFINISHED = re.compile(r"[$%#]|[-/]$").search

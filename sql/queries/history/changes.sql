@@ -34,6 +34,7 @@ with written as (
         on (g.sync_group, g.source_name, g.account_id)
             = (e._cq_sync_group_id, coalesce(e._cq_source_name, ''), coalesce(e.source_account_id, ''))
     where exists (select from awsrel_turned_groups)
+        and e._cq_sync_group_id = any(array(select distinct sync_group from awsrel_turned_groups))
 ), recorded as (
     insert into awsrel_edge_changes
     select {run}, sum(delta), source_table, source_cq_id, source_column, target_table, target_cq_id, target_identifier
@@ -66,6 +67,7 @@ from (
         on (g.sync_group, g.source_name, g.account_id)
             = (r.sync_group, coalesce(r.source_name, ''), coalesce(r.account_id, ''))
     where g.delta < 0 and exists (select from awsrel_turned_groups)
+        and r.sync_group = any(array(select distinct sync_group from awsrel_turned_groups))
 ) old
 where table_name not in (select table_name from awsrel_table_facts where role in ('record', 'listing'))
     and not exists (
