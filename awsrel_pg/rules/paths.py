@@ -71,7 +71,7 @@ class FieldPath:
             return []
         spots = [start]
         for move in self._moves:
-            spots = [found for spot in spots for found in move(row, spot)]
+            spots = move(row, spots)
         return spots
 
 
@@ -99,23 +99,42 @@ def _around(spot: Spot | None, levels: int) -> Spot | None:
     return spot
 
 
-def _move(step: Step) -> Callable[[Row, Spot], Iterator[Spot]]:
+def _move(step: Step) -> Callable[[Row, list[Spot]], list[Spot]]:
+    """A step from all the spots at once. Most values are already open, and are spared the call."""
     key, field, equals = step
     matches = globs.matcher([key]) if key and "*" in key else None
 
-    def elements(row: Row, spot: Spot) -> Iterator[Spot]:
-        if type(value := row.opened(spot[0])) is list:
-            for element in value:
-                if field is None or (type(element) is dict and element.get(field) == equals):
-                    yield element, None, spot
+    def elements(row: Row, spots: list[Spot]) -> list[Spot]:
+        return [
+            (element, None, spot)
+            for spot in spots
+            if type(value := spot[0]) is list or type(value := row.opened(value)) is list
+            for element in value
+            if field is None or (type(element) is dict and element.get(field) == equals)
+        ]
 
-    def members(row: Row, spot: Spot) -> Iterator[Spot]:
-        if type(value := row.opened(spot[0])) is dict:
-            for name in filter(matches, value) if matches else (key,):
-                if value.get(name) is not None:
-                    yield value[name], name, spot
+    def member(row: Row, spots: list[Spot]) -> list[Spot]:
+        return [
+            (found, key, spot)
+            for spot in spots
+            if type(value := row.opened(spot[0]) if type(spot[0]) is str else spot[0]) is dict
+            and (found := value.get(key)) is not None
+            and not is_policy(value)
+        ]
 
-    return elements if key is None else _descendants if key == "**" else members
+    def members(row: Row, spots: list[Spot]) -> list[Spot]:
+        return [
+            (value[name], name, spot)
+            for spot in spots
+            if type(value := row.opened(spot[0])) is dict
+            for name in filter(matches, value)
+            if value[name] is not None
+        ]
+
+    def descendants(row: Row, spots: list[Spot]) -> list[Spot]:
+        return [found for spot in spots for found in _descendants(row, spot)]
+
+    return elements if key is None else descendants if key == "**" else members if matches else member
 
 
 def _descendants(row: Row, spot: Spot) -> Iterator[Spot]:
