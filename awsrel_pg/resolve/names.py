@@ -14,6 +14,7 @@ from awsrel_pg.rules.templates import Field, Template
 
 # Many fields take a name, an ARN or a URL. The last two need no rule, and a variable names nothing yet.
 _NO_NAME = re.compile(r"^arn:|://|[$#{]\{|\{%").search
+_COMMENT = re.compile(r"[ \t]{0,200}#").match
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|-")
 
 
@@ -50,6 +51,8 @@ class NameRule:
     def __init__(self, at: str, rule: Rule, catalog: Catalog) -> None:
         self._path = FieldPath(at)
         self.column, self.needle = self._path.column, self._path.needle
+        self._pattern = re.compile(rule.find) if rule.find else None
+        self._reads_key = any(field.is_matched_key for field in _template(rule.value).fields)
         self._conditions = [
             (Field(field), _matcher(patterns), wanted)
             for conditions, wanted in ((rule.when, True), (rule.unless, False))
@@ -69,8 +72,11 @@ class NameRule:
 
     def find(self, row: Row, root: Position) -> Findings:
         found: Findings = []
-        for spot in self._path.find(row):
-            if not spot[0] or type(spot[0]) not in (str, int) or not self._applies(row, spot):
+        spots = self._path.find(row)
+        if self._pattern:
+            spots = [name for spot in spots for name in _names_in(spot, self._pattern)]
+        for spot in spots:
+            if not (self._reads_key or (spot[0] and type(spot[0]) in (str, int))) or not self._applies(row, spot):
                 continue
             readers = self._chosen(self._by.first(row, spot)) if self._by else self._readers
             if readers and (position := root.follow(keys_to(spot))):
@@ -106,6 +112,17 @@ class _Reader:
             if len(value) <= MAX_NAME_LENGTH:
                 account, region = self._account.first(row, spot), self._region.first(row, spot)
                 yield Reference(self._type, value, self._kind, account, region, self._guess)
+
+
+def _names_in(spot: Spot, pattern: re.Pattern[str]) -> list[Spot]:
+    """The distinct names in a text, each standing where the text does. A line that is commented out has none."""
+    text, key, holder = spot
+    names, line, searched = {}, 0, 0
+    for found in pattern.finditer(text) if type(text) is str else ():
+        line, searched = text.rfind("\n", searched, found.start()) + 1 or line, found.start()
+        if not _COMMENT(text, line):
+            names[found["name"]] = found["name"], key, holder
+    return list(names.values())
 
 
 _template = lru_cache(maxsize=None)(Template)

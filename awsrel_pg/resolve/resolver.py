@@ -159,7 +159,7 @@ class Resolver:
                 return _link(ARN, choice, place)
         if readings:
             return self._missing(readings, partition, account, region, place)
-        if any(mark in arn for mark in "*?{"):
+        if any(mark in arn for mark in "*?{") or not resource.strip(":"):  # AWS's own event rules target a service
             return Link(ARN)
         resource_type = _RESOURCE_TYPE.match(resource)
         return Link(ARN, gap=Gap("unknown_shape", shape=f"{service}:{resource_type[1] if resource_type else ''}"))

@@ -87,6 +87,7 @@ def _rule_faults(place: str, rule: Rule, whole: Catalog, kinds: Collection[str])
     known, noun = (whole.choices, "list of choices") if rule.by else ([*kinds, ID_KIND], "kind of name")
     yield from _name_faults(place, rule, known, noun)
     yield from _compiles(f"{place}.at", _column_path, *each(rule.at))
+    yield from _compiles(f"{place}.find", _name_pattern, rule.find)
     yield from _compiles(f"{place}.by", Template, rule.by)
     yield from _compiles(f"{place}.when", Field, *rule.when)
     yield from _compiles(f"{place}.unless", Field, *rule.unless)
@@ -95,6 +96,11 @@ def _rule_faults(place: str, rule: Rule, whole: Catalog, kinds: Collection[str])
 def _column_path(text: str) -> None:
     if not FieldPath(text).column:
         raise ValueError(f"`{text}` must start with a column")
+
+
+def _name_pattern(text: str) -> None:
+    if text and "name" not in re.compile(text).groupindex:
+        raise ValueError("it has no group (?P<name>...)")
 
 
 def _name_faults(place: str, name: Name, known: Collection[str], noun: str) -> Iterator[str]:

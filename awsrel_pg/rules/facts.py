@@ -41,6 +41,7 @@ class Rule(Name, frozen=True, kw_only=True):
     """A field that holds a name. With `by`, `to` is a list of options, and the value of `by` picks among them."""
 
     at: OneOrMore
+    find: str = ""  # a regular expression, for a text with names in it
     by: str = ""
     when: dict[str, OneOrMore] = {}
     unless: dict[str, OneOrMore] = {}

@@ -31,7 +31,7 @@ class Field:
 
     def __init__(self, text: str) -> None:
         self._source, *filters = text.split("|")
-        self.is_matched_value = not self._source
+        self.is_matched_value, self.is_matched_key = not self._source, self._source == "@"
         self.path = FieldPath(self._source) if self._source and self._source.lstrip(".") != "@" else None
         self._filters = []
         for name, _, argument in (text.partition(":") for text in filters):

@@ -91,6 +91,8 @@ def rule(fields):
         (rule("at = '.Name', to = 's3_bucket'"), "refs[1].at", "must start with a column"),
         (rule("at = 'tags.b', to = 's3_bucket', value = '{|upper}'"), "refs[1]", "`upper` is no filter"),
         (rule("at = 'tags.b', to = 's3_bucket', region = '{region'"), "refs[1]", "do not match"),
+        (rule("at = 'tags.b', to = 's3_bucket', find = '('"), "refs[1].find", "unterminated"),
+        (rule("at = 'tags.b', to = 's3_bucket', find = 'b=(.+)'"), "refs[1].find", "no group (?P<name>...)"),
         ("[kinds]\ns3_bucket = { scope = 'world' }", "kinds.s3_bucket", "'world'"),
         ("[kinds]\nteam = { scope = 'global' }", "kinds.team", "is no kind of name"),
         ("[choices]\nenvironment = [{ on = 'X', to = 'nothing' }]", "choices.environment[0].to", "is no kind"),

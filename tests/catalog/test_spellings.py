@@ -69,6 +69,11 @@ ROWS = {
     "model": resource("sagemaker_models", "sagemaker:model/churn", model_name="Churn"),
     "function": resource("lambda_functions", "lambda:function:resize"),
     "topic": resource("sns_topics", "sns:orders"),
+    "secret": resource("secretsmanager_secrets", "secretsmanager:secret:prod/db-AbC123", name="prod/db"),
+    "task": resource("ecs_task_definitions", "ecs:task-definition/api:7", family="api", revision=7),
+    "kafka node": resource(
+        "kafka_nodes", "kafka:broker/k/1/1", broker_node_info={"Endpoints": [f"b-1.k.a1.c2.kafka.{R}.amazonaws.com"]}
+    ),
     "role": row("aws_iam_roles", account_id=B, arn=f"arn:aws:iam::{B}:role/ci/deploy", role_name="deploy"),
 }
 
@@ -127,6 +132,8 @@ SPELLINGS = [
     (f"https://y2.appsync-api.{R}.amazonaws.com/graphql", "graphql"),
     (f"ssl://b-1234a5b6-78cd-901e-2f00-3a45b6c178d9-2.mq.{R}.amazonaws.com:61617", "broker"),
     (f"https://my-org-{B}.d.codeartifact.{R}.amazonaws.com/npm/npm/", "packages"),
+    (f"b-1.k.a1.c2.kafka.{R}.amazonaws.com:9098", "kafka node"),
+    (f"b-1-public.k.a1.c2.kafka.{R}.amazonaws.com:9198", "kafka node"),
     (f"arn:aws:ec2:{R}:{A}:dedicated-host/h-0a1b2c3d4e5f60718", "host"),
     (f"arn:aws:ec2:{R}:{A}:key-pair/ops", "key pair"),
     (f"arn:aws:autoscaling:{R}:{A}:autoScalingGroup:*:autoScalingGroupName/web", "group"),
@@ -160,6 +167,15 @@ VARIABLES = [
     ("MQTT_TOPIC", "orders", None),
     ("QUEUE", "jobs", "queue"),
     ("RABBITMQ_QUEUE", "jobs", None),
+    ("SOURCE_BUCKETS", "other, my.logs", "bucket"),
+    ("DB_SECRET_ARN", "prod/db", "secret"),
+    ("SecretsManagerId", "prod/db", "secret"),
+    ("SECRET_NAMES", "prod/api,prod/db", "secret"),
+    ("SECRET_PREFIX", "prod/db", None),
+    ("TASK_DEFINITION", "api:7", "task"),
+    ("--table", "orders", None),
+    ("--ddb_table_name", "orders", "table"),
+    ("--queue", "jobs", "queue"),
 ]
 
 
