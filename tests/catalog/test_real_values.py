@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from awsrel_pg import globs
+from awsrel_pg.questions.facts import globs_for, load_facts
 from tests.catalog.test_spellings import ROLE_IN_B, resource, targets
 from tests.rows import R2, A, B, R, resolve, row
 
@@ -230,3 +232,25 @@ def test_a_resources_host_name_either_joins_or_is_reported(host, table, column):
 def test_what_names_no_resource_is_not_reported(text):
     holder = resource("sns_topics", "sns:t", tags={"note": text})
     assert (targets(holder), missed(holder)) == (set(), set())
+
+
+@pytest.mark.parametrize(
+    ("table", "path", "meaning"),
+    [
+        ("backup_plan_selections", "backup_selection.NotResources[]", "mention"),
+        ("backup_plan_selections", "backup_selection.Resources[]", "uses"),
+        ("cloudwatch_alarms", "alarm_name", "mention"),
+        ("ec2_network_interfaces", "association.PublicDnsName", "used_by"),
+        ("ec2_network_interfaces", "association.AllocationId", "uses"),
+        ("elbv2_load_balancers", "tags.elbv2.k8s.aws/cluster", "uses"),
+        ("eventbridge_event_bus_rules", "event_pattern.resources[].anything-but[]", "mention"),
+        ("eventbridge_event_bus_rules", "event_pattern.resources[]", "uses"),
+        ("rds_instances", "aws_backup_recovery_point_arn", "mention"),
+        ("secretsmanager_secrets", "replication_status[].Region", "used_by"),
+        ("secretsmanager_secrets", "primary_region", "uses"),
+    ],
+)
+def test_who_depends_on_whom(table, path, meaning):
+    lists = {name: getattr(load_facts().meanings, name) for name in ("uses", "used_by", "mutual", "mention")}
+    matching = (name for name, held in lists.items() if globs.matcher(globs_for(f"aws_{table}", held))(path))
+    assert next(matching, "uses") == meaning
