@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 
+from psycopg import Cursor
 from psycopg.types.json import Jsonb
 
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
+from awsrel_pg.db.snapshot import Row
 from awsrel_pg.job.plan import Plan
 from awsrel_pg.job.settings import Slots
 from awsrel_pg.job.state import scope
@@ -19,9 +21,8 @@ def update(
 ) -> None:
     """Runs last in the run's transaction. `filled` if the run's scope had no edges, so that all of them are new."""
 
-    def execute(name: str, **values: object) -> tuple[object, ...] | None:
-        cursor = connection.execute(query(f"history/{name}").format(run=run_id, **scope(slots, group), **values))
-        return cursor.fetchone() if cursor.description else None
+    def execute(name: str, **values: object) -> Cursor[Row]:
+        return connection.execute(query(f"history/{name}").format(run=run_id, **scope(slots, group), **values))
 
     estate = plan.estate
     parents = {name: layout.parents for name, layout in estate.layouts.items()}
@@ -38,8 +39,9 @@ def update(
         for (name, source, account), time in plan.group_times.items()
         if group not in (None, name)
     ]
-    if execute("begin", code=code, synced=Jsonb(synced)) == (True,):
-        execute("changes", filled=filled)
+    if execute("begin", code=code, synced=Jsonb(synced)).fetchone() == (True,):
+        ((turned, current),) = execute("turned_groups").set_result(-1)
+        execute("changes", filled=filled, turned=turned, current=current)
     execute("finish")
 
 

@@ -52,7 +52,7 @@ class Plan:
     estate: Estate
     kinds: frozenset[str]
     tables: dict[str, TablePlan]
-    group_times: dict[tuple[str, str, str], str | None]
+    group_times: syncs.GroupTimes
     salt: str  # a fingerprint of all that the edges depend on, but for the rows
     group_fingerprints: dict[str, str]  # of that and their rows, for the sync groups in the run's scope
     settled: list[str]  # the groups among them whose stored edges are known to be right
@@ -88,9 +88,10 @@ def make_plan(
     incremental = {name for name, facts in catalog.tables.items() if facts.incremental}
     appended = {name for name, table in found.tables.items() if not table.primary_key}
     counting = syncs.counting(found.syncs, appended - incremental)
+    group_times = syncs.group_times(counting)
     estate = replace(
         learn(catalog, _samples(connection, found, counting, catalog)),
-        groups=syncs.groups(counting),
+        groups=syncs.groups(group_times),
         types=settings.types,
         skip_columns=settings.skip_columns,
     )
@@ -129,7 +130,7 @@ def make_plan(
             all_syncs=len(found.syncs[name]),
         )
     settled = sorted(fingerprints.keys() - unsettled)
-    return Plan(estate, kinds, tables, syncs.group_times(counting), salt, fingerprints, settled)
+    return Plan(estate, kinds, tables, group_times, salt, fingerprints, settled)
 
 
 def _by_group(counting: syncs.Syncs) -> dict[str, dict[str, list[Sync]]]:

@@ -20,6 +20,13 @@ def record_success(connection: Connection, request: Request, summary: Summary) -
     return _record(connection, request, "unchanged" if summary.unchanged else "updated", asdict(summary))
 
 
+def record_duration(connection: Connection, run_id: int, seconds: float) -> None:
+    """History needs the run's id, so some of the work follows its record."""
+    connection.execute(
+        "update awsrel_runs set summary = summary || %s where id = %s", [Jsonb({"seconds": seconds}), run_id]
+    )
+
+
 def record_failure(request: Request, schema: str, error: BaseException) -> None:
     """On a connection of its own, since the run's may be what failed. The first failure is the one to report."""
     outcomes = {Busy: "busy", Refused: "refused", KeyboardInterrupt: "interrupted", SystemExit: "interrupted"}

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from msgspec import msgpack
 from psycopg import sql
 
 from awsrel_pg.db.connection import Connection
@@ -44,8 +45,8 @@ class Survey:
             for name, table in self.tables.items()
             if name in syncs
         ]
-        rows = [sorted(map(repr, held)) for held in syncs.values()]
-        return hashlib.sha256(repr((described, rows)).encode()).hexdigest()
+        rows = [sorted(map(msgpack.encode, held)) for held in syncs.values()]
+        return hashlib.sha256(msgpack.encode((described, rows))).hexdigest()
 
 
 def survey(connection: Connection, tables: Sequence[SyncedTable]) -> Survey:

@@ -8,6 +8,7 @@ from awsrel_pg.resolve.estate import Groups
 
 Syncs = Mapping[str, list[Sync]]  # by table
 Stream = tuple[str, str | None]  # a group and a source name
+GroupTimes = dict[tuple[str, str, str], str | None]  # by group, source name and account
 
 
 def counting(syncs: Syncs, appended: Collection[str]) -> dict[str, list[Sync]]:
@@ -31,7 +32,7 @@ def latest_times(syncs: Iterable[Sync]) -> dict[Stream, str | None]:
     return {(sync.group, sync.source): sync.time for sync in sorted(syncs, key=lambda sync: sync.time or "")}
 
 
-def group_times(syncs: Syncs) -> dict[tuple[str, str, str], str | None]:
+def group_times(syncs: Syncs) -> GroupTimes:
     """When each group last synced each source name's accounts, and its rows without one. Empty without groups."""
     every = sorted((sync for held in syncs.values() for sync in held), key=lambda sync: sync.time or "")
     if not any(sync.group for sync in every):
@@ -39,8 +40,7 @@ def group_times(syncs: Syncs) -> dict[tuple[str, str, str], str | None]:
     return {(sync.group, sync.source or "", account): sync.time for sync in every for account in (sync.account, "")}
 
 
-def groups(syncs: Syncs) -> Groups:
-    times = group_times(syncs)
+def groups(times: GroupTimes) -> Groups:
     if len({group for group, _, _ in times}) < 2 or len({source for _, source, _ in times}) < 2:
         return Groups()
     accounts: dict[str, set[str]] = defaultdict(set)

@@ -17,7 +17,7 @@ from awsrel_pg.job import for_questions, state
 from awsrel_pg.job.output import Output
 from awsrel_pg.job.plan import Plan, make_plan, source_tables
 from awsrel_pg.job.pool import Pool
-from awsrel_pg.job.records import record_success
+from awsrel_pg.job.records import record_duration, record_success
 from awsrel_pg.job.request import Request
 from awsrel_pg.job.settings import Slots
 from awsrel_pg.job.summary import Summary
@@ -100,6 +100,8 @@ class Update:
         )
         # A run of one group cannot vouch for the others' edges.
         writer.record_slots(run_id, plan, fingerprints, stored.edits if self._group is None else None)
+        summary = replace(summary, seconds=request.seconds())
+        record_duration(self._writing, run_id, summary.seconds)
         self._stage("Committing")
         return summary
 

@@ -48,10 +48,7 @@ class Writer:
         ]
         with self._connection.pipeline():
             try:
-                # The planner takes a join on three columns for a selective one, and would probe an index for each edge.
-                self._connection.execute("set local enable_nestloop = off")
                 self._execute("retime", **_columns(["tables", "groups", "sources", "times"], latest))
-                self._connection.execute("set local enable_nestloop to default")
                 yield
             except BaseException:
                 self._connection.cancel_safe()
@@ -80,11 +77,12 @@ class Writer:
         self._execute("stage")
         self._copy(outputs, "awsrel_staged_edges", "awsrel_staged_resources", "awsrel_staged_gaps", freeze=False)
         scanned = sorted({(name, sync.group) for name, table in plan.tables.items() for sync in table.to_scan})
-        self._execute("stage_gone", full=full, settled=plan.settled, **_columns(["tables", "groups"], scanned))
-        stored = self._query("stored_in_scope" if full else "stored_of_staged", kept=self.kept_tables)
+        gone = self._execute("stage_gone", full=full, settled=plan.settled, **_columns(["tables", "groups"], scanned))
+        ((groups,),) = gone.set_result(-1)
+        stored = self._query("stored_in_scope" if full else "stored_of_staged", kept=self.kept_tables, groups=groups)
         results = self._execute("merge_edges", stored=stored)
         *_, removed, _, added = (result.rowcount for result in results.results())
-        self._execute("merge_resources")
+        self._execute("merge_resources", groups=groups)
         self._execute("merge_gaps")
         return Changes(added, removed)
 

@@ -4,7 +4,7 @@ drop table awsrel_resources, awsrel_tables, awsrel_groups, awsrel_row_gaps, awsr
     awsrel_group_states, awsrel_kept_tables;
 drop trigger awsrel_note_edit on aws_resource_relationships;
 drop function awsrel_note_edit;
-drop index awsrel_edges_by_source, awsrel_edges_by_target;
+drop index awsrel_edges_by_source, awsrel_edges_by_target, awsrel_edges_by_group;
 
 -- An adopted table, whose key we did not name, stays.
 do $$

@@ -1,15 +1,5 @@
 -- Records the edges and rows that entered or left the current graph. They do so when the run adds or removes them,
 -- and when their whole sync group is superseded or becomes the newest again.
-create temporary table awsrel_turned_groups on commit drop as
-select sync_group, source_name, account_id, sum(delta) as delta
-from (
-    select sync_group, source_name, account_id, -1 as delta from awsrel_groups where superseded
-    union all
-    select sync_group, source_name, account_id, 1 from awsrel_noted_groups
-) groups
-group by 1, 2, 3
-having sum(delta) <> 0;
-
 with written as (
     select *, 1 as delta from awsrel_added_edges
     union all
@@ -33,8 +23,7 @@ with written as (
     join awsrel_turned_groups g
         on (g.sync_group, g.source_name, g.account_id)
             = (e._cq_sync_group_id, coalesce(e._cq_source_name, ''), coalesce(e.source_account_id, ''))
-    where exists (select from awsrel_turned_groups)
-        and e._cq_sync_group_id = any(array(select distinct sync_group from awsrel_turned_groups))
+    where e._cq_sync_group_id = any({turned}::text[])
 ), recorded as (
     insert into awsrel_edge_changes
     select {run}, sum(delta), source_table, source_cq_id, source_column, target_table, target_cq_id, target_identifier
@@ -66,10 +55,12 @@ from (
     join awsrel_turned_groups g
         on (g.sync_group, g.source_name, g.account_id)
             = (r.sync_group, coalesce(r.source_name, ''), coalesce(r.account_id, ''))
-    where g.delta < 0 and exists (select from awsrel_turned_groups)
-        and r.sync_group = any(array(select distinct sync_group from awsrel_turned_groups))
+    where g.delta < 0 and r.sync_group = any({turned}::text[])
 ) old
 where table_name not in (select table_name from awsrel_table_facts where role in ('record', 'listing'))
     and not exists (
-        select from awsrel_rows(null) r where (r.cq_id, r.table_name) = (old.cq_id, old.table_name) offset 0
+        select from awsrel_rows(null) r
+        where (r.cq_id, r.table_name) = (old.cq_id, old.table_name)
+            and r.sync_group = any({current}::text[])
+        offset 0
     )

@@ -9,8 +9,6 @@ where row(s.*) is distinct from (
     e.source_account_id, e.source_region
 );
 
-analyze awsrel_differences (place, _cq_id);
-
 with removed as (
     delete from aws_resource_relationships
     where ctid = any(array(select place from awsrel_differences where _cq_id is null))
@@ -24,7 +22,8 @@ set (_cq_sync_time, _cq_source_name, source_table, source_cq_id, source_identifi
   = (d._cq_sync_time, d._cq_source_name, d.source_table, d.source_cq_id, d.source_identifier, d.target_table,
      d.target_cq_id, d.source_column, d.relationship_type, d.target_identifier, d.source_account_id, d.source_region)
 from awsrel_differences d
-where e.ctid = d.place and d._cq_id is not null and d.place is not null;
+where e.ctid = d.place
+    and e.ctid = any(array(select place from awsrel_differences where _cq_id is not null and place is not null));
 
 with added as (
     insert into aws_resource_relationships (

@@ -2,13 +2,10 @@
 create temporary table awsrel_resource_differences on commit drop as
 select r.ctid as place, row(s.*)::awsrel_resources as staged
 from awsrel_staged_resources s
-left join lateral (
-    select ctid, r as stored
-    from awsrel_resources r
-    where (r.cq_id, r.table_name, r.sync_group) = (s.cq_id, s.table_name, s.sync_group)
-    offset 0
-) r on true
-where row(s.*) is distinct from row((r.stored).*);
+left join awsrel_resources r
+    on (r.cq_id, r.table_name, r.sync_group) = (s.cq_id, s.table_name, s.sync_group)
+    and r.sync_group = any({groups}::text[])
+where row(s.*) is distinct from row(r.*);
 
 with replaced as (
     delete from awsrel_resources

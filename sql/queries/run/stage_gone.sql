@@ -1,4 +1,5 @@
 -- A scan reports the rows that have gone from the tables and groups it read, unless it is a full one. These are the rest.
+-- Returns the groups that have staged rows, so that the planner can be told of them.
 insert into awsrel_staged_resources (table_name, cq_id, sync_group)
 select table_name, cq_id, sync_group
 from awsrel_resources r
@@ -13,4 +14,6 @@ where cq_id between {first_id} and {last_id}
 
 set local default_statistics_target = 10;
 analyze awsrel_staged_edges (_cq_id, _cq_sync_group_id),
-    awsrel_staged_resources (cq_id, table_name, sync_group, digest)
+    awsrel_staged_resources (cq_id, table_name, sync_group, digest);
+
+select array(select distinct sync_group from awsrel_staged_resources)

@@ -1,6 +1,9 @@
 -- awsrel.writing tells the trigger on our tables that these writes are a run's.
 set local awsrel.writing = 'on';
 set local random_page_cost = 1.1;
+-- The planner knows nothing of a new sync group, and takes a join on three columns for a selective one.
+-- Either would have it loop over a table once for each row of another.
+set local enable_nestloop = off;
 set local work_mem = '64MB';
 set local maintenance_work_mem = '256MB';
 

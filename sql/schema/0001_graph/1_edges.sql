@@ -21,3 +21,4 @@ create table if not exists aws_resource_relationships (
 
 create index awsrel_edges_by_source on aws_resource_relationships (source_cq_id, target_cq_id);
 create index awsrel_edges_by_target on aws_resource_relationships (target_cq_id, source_cq_id);
+create index awsrel_edges_by_group on aws_resource_relationships (_cq_sync_group_id) where _cq_sync_group_id <> '';
