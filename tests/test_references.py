@@ -278,6 +278,27 @@ def test_rows_of_different_resources_give_no_edge():
     assert (source.node, "vpc_id", Gap("ambiguous", ("aws_ec2_vpcs",), A, R)) in graph.gaps
 
 
+def test_namesakes_without_an_arn_in_different_parents_are_ambiguous():
+    table, name = "aws_route53_hosted_zone_resource_record_sets", "_3c1f.example.com."
+    zones = [row("aws_route53_hosted_zones", account_id=A, arn=f"arn:aws:route53:::hostedzone/Z{n}") for n in (1, 2)]
+    records = [
+        row(table, zone, ["hosted_zone_arn"], account_id=A, hosted_zone_arn=zone.cells["arn"], name=name, type="CNAME")
+        for zone in zones
+    ]
+    certificate = row(
+        "aws_acm_certificates",
+        account_id=A,
+        region=R,
+        arn=f"arn:aws:acm:{R}:{A}:certificate/1",
+        domain_validation_options=[{"ResourceRecord": {"Name": name}}],
+    )
+    column = "domain_validation_options[].ResourceRecord.Name"
+    assert resolve(certificate, *zones, records[0]).links(certificate) == {(column, records[0].node)}
+    graph = resolve(certificate, *zones, *records)
+    assert graph.links(certificate) == set()
+    assert (certificate.node, column, Gap("ambiguous", (table,), A, R)) in graph.gaps
+
+
 def test_both_sides_listings_of_a_peering_connection_are_one_resource():
     peering = "pcx-0a1b2c3d4e5f60718"
     sides = [

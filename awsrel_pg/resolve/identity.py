@@ -103,6 +103,7 @@ class Identity:
             cq_id, place, found_by = cells[0] or "", origin.place, arn if by_own else ""
             target = Target(
                 self.table, cq_id, "" if identifier == found_by != "" else identifier or cq_id, found_by,
+                "" if arn else cells[1] or "",
                 place.group, place.source, place.account, place.region, own, origin.time or "",
             )  # fmt: skip
             yield target, bool(current) and (place.group, place.source, place.account) in current

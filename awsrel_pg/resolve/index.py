@@ -26,6 +26,7 @@ class Target(Struct, frozen=True, gc=False, array_like=True):
     cq_id: str
     identifier: str  # "" if it is the ARN
     arn: str
+    parent: str  # only without an ARN
     group: str
     source: str
     account: str
