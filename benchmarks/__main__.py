@@ -16,6 +16,7 @@ CASES = {
     "empty-tables": wide.empty_tables,
     "shapes": wide.shapes,
     "groups": wide.groups,
+    "random-ids": wide.random_ids,
     "latency": wide.latency,
     "questions": questions.speed,
     "transform": transform.speed,

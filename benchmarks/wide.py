@@ -71,6 +71,16 @@ def groups(server: str, _estate: str, times: int) -> None:
     report_speed("  one group more and one less", following, written.first)
 
 
+def random_ids(server: str, estate: str, _times: int) -> None:
+    """Before plugin v24 each sync gives every row a new id, and so replaces every edge."""
+    new_ids = "update {table} set _cq_id = md5(_cq_id::text)::uuid, _cq_parent_id = md5(_cq_parent_id::text)::uuid"
+    with database(server, like=estate) as dsn, connect(dsn) as connection:
+        awsrel(dsn, "run")
+        _for_each_table(connection, new_ids + ", _cq_sync_time = _cq_sync_time + interval '1 day'")
+        following, written = awsrel(dsn, "run").seconds, baseline.measure(dsn)
+    report_speed("A new id for every row, against a first write", following, written.first)
+
+
 def latency(server: str, _estate: str, times: int) -> None:
     for copies in (max(1, times // 10), times):
         with database(server) as dsn:
