@@ -57,6 +57,7 @@ class Output(Struct):
     resources: bytes = b""  # one without a digest has gone
     gaps: bytes = b""
     counts: Counter[str] = field(default_factory=Counter)
+    is_new: bool = False  # nothing is stored for its rows
 
 
 class TableOutput:

@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from typing import NamedTuple
 
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.snapshot import Row
@@ -30,6 +31,13 @@ class Briefing:
     compare: bool  # whether what earlier runs stored can be trusted
 
 
+class _Part(NamedTuple):
+    """Rows of a piece that need a scan."""
+
+    nodes: list[Node] | None  # None for all
+    is_new: bool = False
+
+
 class Tasks:
     """Reads through a connection that is in the run's snapshot. The index file is complete before any scan."""
 
@@ -50,22 +58,24 @@ class Tasks:
         scanner = Scanner(self._estate, self._finder, self._resolver, piece.table, source=plan.is_source)
         output = TableOutput(plan, scanner, self._index, self._estate.catalog.tables[piece.table])
         selects, salt = Selects(plan, piece.slots, output.columns), self._salt(plan, output.columns)
-        stale = (yield from self._compare(plan, selects, salt, output)) if self._briefing.compare else None
-        if stale == []:
-            return
-        with batches(self._connection, plan.table, selects.to_scan(salt, stale), large=plan.table.toasted) as found:
-            for batch in found if selects.has_unique_ids else _whole_nodes(found):
-                rows = scanner.scan(batch)
-                yield output.encode(rows, None) if selects.has_unique_ids else output.encode(*_by_node(rows))
+        parts = (yield from self._compare(plan, selects, salt, output)) if self._briefing.compare else [_Part(None)]
+        for nodes, is_new in parts:
+            with batches(self._connection, plan.table, selects.to_scan(salt, nodes), large=plan.table.toasted) as found:
+                for batch in found if selects.has_unique_ids else _whole_nodes(found):
+                    rows = scanner.scan(batch)
+                    encoded = output.encode(rows, None) if selects.has_unique_ids else output.encode(*_by_node(rows))
+                    encoded.is_new = is_new
+                    yield encoded
 
     def _compare(
         self, plan: TablePlan, selects: Selects, salt: int, output: TableOutput
-    ) -> Generator[Output, None, list[Node] | None]:
-        """Reports the rows that have gone and counts those that need no scan. Returns the rest, or None for all.
+    ) -> Generator[Output, None, list[_Part]]:
+        """Reports the rows that have gone and counts those that need no scan. Returns the rest.
 
         A row needs none if its cells are the same, and so is all that its references found, or failed to find.
         """
-        stale: list[Node] = []
+        new: list[Node] = []
+        changed: list[Node] = []
         counts: Counter[str] = Counter()
         answers, select = self._index.answers, selects.to_compare(salt)
         with batches(self._connection, plan.table, select, large=False) as found:
@@ -76,15 +86,15 @@ class Tasks:
                         tallies.append(letters)
                     elif has_gone:
                         gone.append((cq_id, group))
-                    elif len(stale) <= MAX_ROWS_TO_PICK:
+                    elif len(stale := new if lookups is None else changed) <= MAX_ROWS_TO_PICK:
                         stale.append((cq_id, group))
                 counts += tally.count(tallies)
                 if gone:
                     yield output.gone(gone)
-        if len(stale) > MAX_ROWS_TO_PICK or (stale and not counts):
-            return None
+        if len(new) + len(changed) > MAX_ROWS_TO_PICK or ((new or changed) and not counts):
+            return [_Part(None, is_new=not changed and not counts)]
         yield Output(counts=counts)
-        return stale
+        return [part for part in (_Part(new, is_new=True), _Part(changed)) if part.nodes]
 
     def _salt(self, plan: TablePlan, columns: tuple[str, ...]) -> int:
         """Goes into each row's digest, so that a change to anything else that its edges depend on changes that too."""

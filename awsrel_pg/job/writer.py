@@ -1,9 +1,9 @@
 """Bringing the stored edges into line with a run's output, inside the run's one transaction."""
 
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import IO, NamedTuple
 
@@ -22,6 +22,17 @@ from awsrel_pg.job.survey import Survey
 from awsrel_pg.job.syncs import latest_times
 
 ANALYZE_SHARE = 0.1  # of the edges, once that many are new or gone
+
+Part = tuple[str, bytes]  # a table and COPY data for it
+
+_STORED = EDGE_TABLE, "awsrel_resources", "awsrel_row_gaps"
+_STAGED = "awsrel_staged_edges", "awsrel_staged_resources", "awsrel_staged_gaps"
+_ADDED = "awsrel_added_edges"
+_COLUMNS = {_ADDED: EDGE_COLUMNS} | {
+    table: columns
+    for tables in (_STORED, _STAGED)
+    for table, columns in zip(tables, (EDGE_COLUMNS, RESOURCE_COLUMNS, GAP_COLUMNS), strict=True)
+}
 
 
 class Changes(NamedTuple):
@@ -68,14 +79,15 @@ class Writer:
         if indexes:
             self._connection.execute("; ".join(drop for drop, _ in indexes))
         self._execute("remove_gaps")
-        self._copy(outputs, EDGE_TABLE, "awsrel_resources", "awsrel_row_gaps", freeze=is_new)
+        parts = (part for output in outputs for part in _parts(output, _STORED))
+        self._copy(parts, streamed=EDGE_TABLE, frozen=_STORED[:2] if is_new else ())
         if indexes:
             self._connection.execute("; ".join(create for _, create in indexes))
 
     def merge(self, outputs: Iterable[Output], plan: Plan, *, full: bool) -> Changes:
         """Unless `full`, the output holds only the rows that may have changed."""
         self._execute("stage")
-        self._copy(outputs, "awsrel_staged_edges", "awsrel_staged_resources", "awsrel_staged_gaps", freeze=False)
+        copied = self._copy(_new_or_staged(outputs), streamed=_STAGED[0] if full else EDGE_TABLE)
         scanned = sorted({(name, sync.group) for name, table in plan.tables.items() for sync in table.to_scan})
         gone = self._execute("stage_gone", full=full, settled=plan.settled, **_columns(["tables", "groups"], scanned))
         ((groups,),) = gone.set_result(-1)
@@ -84,7 +96,7 @@ class Writer:
         *_, removed, _, added = (result.rowcount for result in results.results())
         self._execute("merge_resources", groups=groups)
         self._execute("merge_gaps")
-        return Changes(added, removed)
+        return Changes(copied[EDGE_TABLE] + added, removed)
 
     def analyze(self, changes: Changes, edges: int) -> None:
         if sum(changes) > edges * ANALYZE_SHARE:
@@ -108,29 +120,34 @@ class Writer:
         groups = _columns(["groups", "fingerprints"], list(plan.group_fingerprints.items()))
         self._execute("record_slots", run=run_id, rows=fingerprints[0], inputs=fingerprints[1], edits=edits, **groups)
 
-    def _copy(self, outputs: Iterable[Output], edges: str, resources: str, gaps: str, *, freeze: bool) -> None:
-        """One connection copies to one table at a time, so the edges stream and the rest waits on disk."""
-        with tempfile.TemporaryFile() as later_resources, tempfile.TemporaryFile() as later_gaps:
+    def _copy(self, parts: Iterable[Part], *, streamed: str, frozen: Collection[str] = ()) -> Counter[str]:
+        """One connection copies to one table at a time, so the others' data waits on disk. Counts each one's rows."""
+        with ExitStack() as files:
+            waiting: dict[str, IO[bytes]] = defaultdict(lambda: files.enter_context(tempfile.TemporaryFile()))
 
-            def edge_data() -> Iterator[bytes]:
-                for output in outputs:
-                    later_resources.write(output.resources)
-                    later_gaps.write(output.gaps)
-                    yield output.edges
+            def streamed_data() -> Iterator[bytes]:
+                for table, data in parts:
+                    if table == streamed:
+                        yield data
+                    elif data:
+                        waiting[table].write(data)
 
-            self._copy_to(edges, EDGE_COLUMNS, edge_data(), freeze=freeze)
-            self._copy_to(resources, RESOURCE_COLUMNS, _chunks(later_resources), freeze=freeze)
-            self._copy_to(gaps, GAP_COLUMNS, _chunks(later_gaps), freeze=False)
+            rows = Counter({streamed: self._copy_to(streamed, streamed_data(), freeze=streamed in frozen)})
+            for table, file in waiting.items():
+                rows[table] = self._copy_to(table, _chunks(file), freeze=table in frozen)
+        return rows
 
-    def _copy_to(self, table: str, columns: Sequence[str], data: Iterable[bytes], *, freeze: bool) -> None:
+    def _copy_to(self, table: str, data: Iterable[bytes], *, freeze: bool) -> int:
         statement = sql.SQL("copy {} ({}) from stdin (format binary, freeze {})").format(
-            sql.Identifier(table), sql.SQL(", ").join(map(sql.Identifier, columns)), freeze
+            sql.Identifier(table), sql.SQL(", ").join(map(sql.Identifier, _COLUMNS[table])), freeze
         )
-        with self._connection.cursor() as cursor, cursor.copy(statement) as copy:
-            copy.write(binary.START)
-            for chunk in data:
-                copy.write(chunk)
-            copy.write(binary.END)
+        with self._connection.cursor() as cursor:
+            with cursor.copy(statement) as copy:
+                copy.write(binary.START)
+                for chunk in data:
+                    copy.write(chunk)
+                copy.write(binary.END)
+            return cursor.rowcount
 
     def _execute(self, name: str, **values: object) -> Cursor[Row]:
         return self._connection.execute(self._query(name, **values))
@@ -138,6 +155,18 @@ class Writer:
     def _query(self, name: str, **values: object) -> sql.Composed:
         """Values go in as literals, which lets a file hold several statements and the planner see the scope."""
         return query(f"run/{name}").format(**scope(self._slots, self._sync_group), **values)
+
+
+def _parts(output: Output, tables: Sequence[str]) -> Iterator[Part]:
+    return zip(tables, (output.edges, output.resources, output.gaps), strict=True)
+
+
+def _new_or_staged(outputs: Iterable[Output]) -> Iterator[Part]:
+    """A new row has nothing to be compared with, so its edges are written while the scan goes on."""
+    for output in outputs:
+        yield from _parts(output, _STORED if output.is_new else _STAGED)
+        if output.is_new:
+            yield _ADDED, output.edges
 
 
 def _columns(names: Sequence[str], rows: Sequence[Sequence[object]]) -> dict[str, list[object]]:

@@ -7,6 +7,7 @@ import pytest
 
 import awsrel_pg
 from awsrel_pg.demo.estate import load_estate
+from awsrel_pg.job import tasks
 from awsrel_pg.resolve.scanner import Scanner
 from tests.acme import load_both_days, synced_tables
 from tests.job.support import ONE, THREE, TWO, edges, links, queue, sync, topic
@@ -128,6 +129,23 @@ def test_only_the_rows_that_may_have_changed_are_scanned(db, dsn, monkeypatch):
     awsrel_pg.run(dsn)
     assert scanned == {queue("edited").node[1], queue("orphaned").node[1]}
     assert links(db, "_cq_sync_time") == {("same", "t", TWO), ("orphaned", "u", TWO)}
+
+
+@pytest.mark.parametrize("most_to_pick", [1, 100])
+@pytest.mark.parametrize("has_same", [False, True])
+@pytest.mark.parametrize("has_edited", [False, True])
+def test_new_rows_join_those_that_stay(db, dsn, monkeypatch, most_to_pick, has_same, has_edited):
+    def run_on(**targets):
+        sync(db, *(queue(name, topic(target)) for name, target in targets.items()))
+        return awsrel_pg.run(dsn, types=["arn"], jobs=1)
+
+    monkeypatch.setattr(tasks, "MAX_ROWS_TO_PICK", most_to_pick)
+    run_on(same="t", edited="t", gone="t")
+    db.execute("delete from aws_sqs_queues")
+    targets = {"new": "t", "newer": "u"} | ({"same": "t"} if has_same else {}) | ({"edited": "u"} if has_edited else {})
+    summary = run_on(**targets)
+    assert links(db) == set(targets.items())
+    assert (summary.edges, summary.added, summary.removed) == (len(targets), 2 + has_edited, 3 - has_same)
 
 
 @pytest.mark.parametrize(
