@@ -52,8 +52,8 @@ class Resolver:
             for prefix in each(facts.id_prefix):
                 self._tables_by_prefix[prefix] = (*self._tables_by_prefix.get(prefix, ()), name)
         self.resolve = lru_cache(maxsize=_REMEMBERED)(self._resolve)
-        self.containers = lru_cache(maxsize=_REMEMBERED // 4)(self._containers)
-        self._container = lru_cache(maxsize=_REMEMBERED // 4)(self._container_of)
+        self.containers = lru_cache(maxsize=_REMEMBERED // 2)(self._containers)
+        self._container = lru_cache(maxsize=_REMEMBERED // 2)(self._container_of)
         self.parent = lru_cache(maxsize=_REMEMBERED // 8)(self._parent)
 
     def _resolve(self, reference: Reference, place: Place) -> Link:
