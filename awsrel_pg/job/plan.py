@@ -1,13 +1,11 @@
 """Deciding what to read: which tables, which of their rows, and in which pieces."""
 
-import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from msgspec import msgpack
 from msgspec.structs import replace
 from psycopg import sql
 
@@ -19,7 +17,7 @@ from awsrel_pg.job import syncs
 from awsrel_pg.job.columns import as_text, text_columns, typed
 from awsrel_pg.job.request import Request
 from awsrel_pg.job.settings import Settings, Slots
-from awsrel_pg.job.survey import Survey, Sync
+from awsrel_pg.job.survey import Survey, Sync, digest
 from awsrel_pg.resolve.estate import Estate, Layout
 from awsrel_pg.resolve.identity import Identity
 from awsrel_pg.resolve.learn import SAMPLE_ROWS, Sample, learn, sample_columns
@@ -97,19 +95,19 @@ def make_plan(
     )
     kinds = kinds_in_use(estate, [name for name in counting if name in sources])
     current = estate.groups.current
-    salt = _fingerprint(
+    salt = digest(
         request.code_fingerprint, estate.catalog, estate.keys, bool(current), estate.types, estate.skip_columns
     )
 
     def is_shared(sync: Sync) -> bool:
         return (sync.group, sync.source or "", sync.account) in current
 
-    common = _fingerprint(salt, estate.layouts, sorted(sources))
+    common = digest(salt, estate.layouts, sorted(sources))
     shared = found.fingerprint_of({name: list(filter(is_shared, held)) for name, held in counting.items()})
     accounts = {account for _, _, account in current}
     fingerprints = {
         # Other groups matter only to one that lacks some of their accounts.
-        group: _fingerprint(
+        group: digest(
             common, found.fingerprint_of(held), accounts <= estate.groups.accounts.get(group, frozenset()) or shared
         )
         for group, held in _by_group(counting).items()
@@ -139,10 +137,6 @@ def _by_group(counting: syncs.Syncs) -> dict[str, dict[str, list[Sync]]]:
         for sync in held:
             groups[sync.group][name].append(sync)
     return groups
-
-
-def _fingerprint(*values: object) -> str:
-    return hashlib.sha256(msgpack.encode(values, order="deterministic")).hexdigest()
 
 
 def _samples(connection: Connection, found: Survey, counting: syncs.Syncs, catalog: Catalog) -> dict[str, Sample]:

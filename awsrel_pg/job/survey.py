@@ -46,7 +46,12 @@ class Survey:
             if name in syncs
         ]
         rows = [sorted(map(msgpack.encode, held)) for held in syncs.values()]
-        return hashlib.sha256(msgpack.encode((described, rows))).hexdigest()
+        return digest(repr(described), rows)  # as text, so that the order of columns counts
+
+
+def digest(*values: object) -> str:
+    """The same for equal values, whatever the order of their sets and mappings."""
+    return hashlib.sha256(msgpack.encode(values, order="deterministic")).hexdigest()
 
 
 def survey(connection: Connection, tables: Sequence[SyncedTable]) -> Survey:

@@ -166,6 +166,15 @@ def test_a_change_without_a_new_sync_time_is_noticed(db, dsn, change):
     assert ("q", "t", "note") not in links(db, "source_column")
 
 
+def test_two_columns_that_swap_names_are_noticed(db, dsn):
+    sync(db, queue("q", topic("t"), remark="none"))
+    awsrel_pg.run(dsn)
+    for old, new in (("note", "spare"), ("remark", "note"), ("spare", "remark")):
+        db.execute(f"alter table aws_sqs_queues rename {old} to {new}")
+    awsrel_pg.run(dsn)
+    assert links(db, "source_column") == {("q", "t", "remark")}
+
+
 @pytest.mark.parametrize(
     "edit",
     [
