@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Any
 from awsrel_pg.errors import AwsrelError, Busy, Refused
 
 if TYPE_CHECKING:
-    from awsrel_pg.db.install import upgrade
-    from awsrel_pg.db.uninstall import Removal, uninstall
     from awsrel_pg.drawing.draw import draw
     from awsrel_pg.exporting.export import Written, export
     from awsrel_pg.job.run import run
@@ -15,13 +13,22 @@ if TYPE_CHECKING:
     from awsrel_pg.job.summary import Summary
     from awsrel_pg.questions.ask import coverage, dangling, diff, impact, path, show, unused
     from awsrel_pg.questions.session import Answer
+    from awsrel_pg.schema.install import upgrade
+    from awsrel_pg.schema.uninstall import Removal, uninstall
 
 # Imported on first use, so that `--help` and a DAG file that only names `run` load quickly.
-_HOMES = {"run": "job.run", "Summary": "job.summary", "upgrade": "db.install"}
-_HOMES |= {"status": "job.status", "Status": "job.status", "uninstall": "db.uninstall", "Removal": "db.uninstall"}
-_HOMES |= dict.fromkeys(["show", "impact", "path", "unused", "dangling", "diff", "coverage"], "questions.ask")
-_HOMES |= {"Answer": "questions.session", "export": "exporting.export", "Written": "exporting.export"}
-_HOMES |= {"draw": "drawing.draw"}
+_EXPORTS = {
+    "job.run": ["run"],
+    "job.status": ["Status", "status"],
+    "job.summary": ["Summary"],
+    "schema.install": ["upgrade"],
+    "schema.uninstall": ["Removal", "uninstall"],
+    "questions.ask": ["coverage", "dangling", "diff", "impact", "path", "show", "unused"],
+    "questions.session": ["Answer"],
+    "exporting.export": ["Written", "export"],
+    "drawing.draw": ["draw"],
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 
 __all__ = [
     "Answer", "AwsrelError", "Busy", "Refused", "Removal", "Status", "Summary", "Written",

@@ -13,9 +13,10 @@ from sqlalchemy import StaticPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
-from awsrel_pg.db.install import VERSION_TABLE, prepare_migration, writing
 from awsrel_pg.db.locks import Patience, lock_migrations
+from awsrel_pg.db.transactions import writing
 from awsrel_pg.errors import AwsrelError
+from awsrel_pg.schema.install import VERSION_TABLE, prepare_migration
 
 
 def migrate(connection: Connection, schema: str) -> None:

@@ -7,7 +7,7 @@ import pytest
 
 from awsrel_pg.resolve.ids import cq_id
 from awsrel_pg.resolve.references import ID, NAME, TYPES, Gap
-from tests.rows import R2, A, B, C, R, resolve, row
+from tests.support.rows import R2, A, B, C, R, resolve, row
 
 VPC = "vpc-0a1b2c3d"
 FUNCTION = f"arn:aws:lambda:{R}:{A}:function:f"

@@ -1,1 +1,1 @@
-"""Talking to PostgreSQL: connections, stored SQL, snapshots and migrations."""
+"""Talking to PostgreSQL: connections, transactions, locks and snapshots."""

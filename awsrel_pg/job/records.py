@@ -6,12 +6,13 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
-from awsrel_pg.db import install
+from awsrel_pg.db import transactions
 from awsrel_pg.db.connection import Connection, connect
 from awsrel_pg.db.queries import query
 from awsrel_pg.errors import AwsrelError, Busy, Refused
 from awsrel_pg.job.request import Request
 from awsrel_pg.job.summary import Summary
+from awsrel_pg.schema import install
 from awsrel_pg.text import printable
 
 
@@ -34,7 +35,7 @@ def record_failure(request: Request, schema: str, error: BaseException) -> None:
     cause = printable(str(error).partition("\n")[0]) if isinstance(error, AwsrelError) else type(error).__name__
     outcome = outcomes.get(type(error), "failed")
     summary = {"error": None if outcome == "interrupted" else cause, "seconds": request.seconds()}
-    with suppress(AwsrelError), connect(request.dsn) as connection, install.writing(connection, schema):
+    with suppress(AwsrelError), connect(request.dsn) as connection, transactions.writing(connection, schema):
         connection.execute("set local lock_timeout = '1s'")
         if install.installed_revision(connection, schema):
             _record(connection, request, outcome, summary)

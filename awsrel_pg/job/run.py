@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 
-from awsrel_pg.db import install
+from awsrel_pg.db import transactions
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
 from awsrel_pg.db.locks import Patience, lock_migrations, lock_slots
 from awsrel_pg.db.snapshot import discover, snapshot, until_stable
@@ -18,6 +18,7 @@ from awsrel_pg.job.state import code_fingerprint
 from awsrel_pg.job.summary import Summary
 from awsrel_pg.job.update import Update
 from awsrel_pg.rules.load import read_rule_file
+from awsrel_pg.schema import install
 
 MAX_JOBS = 64
 
@@ -75,7 +76,7 @@ def run(
 
 def _attempt(request: Request, writing: Connection, schema: str) -> Summary:
     _upgrade_beforehand(request, writing, schema)
-    with install.writing(writing, schema, roll_back=request.dry_run):
+    with transactions.writing(writing, schema, roll_back=request.dry_run):
         lock_slots(writing, schema, request.slots, Patience.UNBOUNDED if request.wait else Patience.BRIEF)
         # Only now, so that the snapshot holds what the last owner of the lock committed.
         with connect(request.dsn) as reading, snapshot(reading):
@@ -88,7 +89,7 @@ def _upgrade_beforehand(request: Request, connection: Connection, schema: str) -
     revision = install.installed_revision(connection, schema)
     if request.dry_run or revision == head or (revision is None and request.slots == Slots()):
         return
-    with install.writing(connection, schema):
+    with transactions.writing(connection, schema):
         lock_migrations(connection, schema, Patience.UNBOUNDED if request.wait else Patience.BOUNDED)
         if install.installed_revision(connection, schema) != head:
             source_tables(schema, discover(connection, schema), request.settings)

@@ -43,7 +43,7 @@ def scope(slots: Slots, sync_group: str | None) -> dict[str, Any]:
 def code_fingerprint(rule_texts: Collection[str]) -> str:
     """Of the package's code, SQL and catalog, and of the user's rules."""
     package, digest = Path(awsrel_pg.__file__).parent, hashlib.sha256(repr(rule_texts).encode())
-    code = (f"{folder}*.py" for folder in ("", "db/", "job/", "questions/", "resolve/", "rules/"))
+    code = (f"{folder}*.py" for folder in ("", "db/", "schema/", "job/", "questions/", "resolve/", "rules/"))
     for pattern in (*code, "sql/**/*.sql", "catalog/*/*"):
         for path in sorted(package.glob(pattern)):
             digest.update(path.read_bytes())

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from awsrel_pg.db import install
+from awsrel_pg.db import transactions
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
 from awsrel_pg.db.locks import SLOT_COUNT
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import discover, snapshot, until_stable
 from awsrel_pg.errors import AwsrelError, Refused
 from awsrel_pg.job.survey import Survey, survey
+from awsrel_pg.schema import install
 from awsrel_pg.text import some
 
 MAX_RUNS = 10_000
@@ -73,7 +74,7 @@ def _read(connection: Connection, schema: str, sync_group: str | None, runs: int
         if revision != install.revisions()[-1]:
             return Status(schema, revision, dict([_OLD_REVISION]))
         found = survey(connection, discover(connection, schema))
-        connection.execute(install.search_path(schema))
+        connection.execute(transactions.search_path(schema))
         _require_readable(connection, found)
         parts = [_Part(*row) for row in connection.execute(query("status/parts"))]
         records = [RunRecord(*row) for row in connection.execute(query("status/runs"), [runs])]

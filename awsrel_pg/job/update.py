@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 
-from awsrel_pg.db import install
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.locks import Patience, lock_finishing
 from awsrel_pg.db.snapshot import discover
@@ -25,6 +24,7 @@ from awsrel_pg.job.survey import Survey, survey
 from awsrel_pg.job.tasks import Briefing, Tasks
 from awsrel_pg.job.writer import Changes, Writer
 from awsrel_pg.resolve.index import write_index
+from awsrel_pg.schema import install
 
 DEFAULT_JOBS = 4
 ROWS_WORTH_WORKERS = 15_000

@@ -10,7 +10,6 @@ from typing import IO, NamedTuple
 from psycopg import Cursor, sql
 
 from awsrel_pg.db.connection import Connection
-from awsrel_pg.db.install import EDGE_TABLE
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import Row
 from awsrel_pg.job import binary, tally
@@ -20,6 +19,7 @@ from awsrel_pg.job.settings import Slots
 from awsrel_pg.job.state import scope
 from awsrel_pg.job.survey import Survey
 from awsrel_pg.job.syncs import latest_times
+from awsrel_pg.schema.install import EDGE_TABLE
 
 ANALYZE_SHARE = 0.1  # of the edges, once that many are new or gone
 

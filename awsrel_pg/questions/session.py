@@ -9,9 +9,9 @@ import psycopg
 from psycopg import sql
 from psycopg.rows import dict_row
 
-from awsrel_pg.db import install
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
 from awsrel_pg.errors import Refused
+from awsrel_pg.schema import install
 
 REFUSAL = "AW002"  # the SQLSTATE of awsrel_require
 MAX_INTEGER = 2**31 - 1

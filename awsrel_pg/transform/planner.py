@@ -8,10 +8,10 @@ from functools import partial
 from psycopg import sql
 
 from awsrel_pg.config.validation import blaming, suggestion
-from awsrel_pg.db.install import EDGE_TABLE
 from awsrel_pg.db.snapshot import SyncedTable
 from awsrel_pg.errors import Refused
 from awsrel_pg.globs import matcher
+from awsrel_pg.schema.install import EDGE_TABLE
 from awsrel_pg.transform import casing, documents, spelling, steps
 from awsrel_pg.transform.allowlist import Allowlist
 from awsrel_pg.transform.cells import Content, json_edit

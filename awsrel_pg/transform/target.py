@@ -9,12 +9,12 @@ from functools import lru_cache
 
 from psycopg import sql
 
-from awsrel_pg.db import inventory
 from awsrel_pg.db.connection import Connection
-from awsrel_pg.db.install import writing
 from awsrel_pg.db.locks import ALL_SLOTS, Patience, lock_slots
 from awsrel_pg.db.queries import query
+from awsrel_pg.db.transactions import writing
 from awsrel_pg.errors import Busy
+from awsrel_pg.schema import inventory
 
 PREFIX = "awsrel_transform_"
 COPIES = f"{PREFIX}copies"

@@ -1,6 +1,6 @@
 """The edge table, its views, and what a run keeps."""
 
-from awsrel_pg.db.revisions import apply, revert
+from awsrel_pg.schema.revisions import apply, revert
 
 revision = "0001_graph"
 down_revision = None

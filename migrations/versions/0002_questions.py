@@ -1,6 +1,6 @@
 """The questions, and the facts and history that they need."""
 
-from awsrel_pg.db.revisions import apply, revert
+from awsrel_pg.schema.revisions import apply, revert
 
 revision = "0002_questions"
 down_revision = "0001_graph"

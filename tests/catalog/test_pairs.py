@@ -11,7 +11,7 @@ from awsrel_pg.resolve.references import NAME
 from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS, REGION_COLUMNS
 from awsrel_pg.rules.shapes import Shape
 from tests.catalog.models import COLUMNS, is_real_path
-from tests.rows import R2, A, B, R, Row, catalog, resolve
+from tests.support.rows import R2, A, B, R, Row, catalog, resolve
 from tools.examples import linked_pairs, read_examples, read_peer_pairs
 
 EXAMPLES = read_examples()

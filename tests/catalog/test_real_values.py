@@ -7,7 +7,7 @@ import pytest
 from awsrel_pg import globs
 from awsrel_pg.questions.facts import globs_for, load_facts
 from tests.catalog.test_spellings import ROLE_IN_B, resource, targets
-from tests.rows import R2, A, B, R, resolve, row
+from tests.support.rows import R2, A, B, R, resolve, row
 
 UUID = "1234abcd-12ab-34cd-56ef-1234567890ab"
 SECRET = resource("secretsmanager_secrets", "secretsmanager:secret:prod/db-AbC123", name="prod/db")

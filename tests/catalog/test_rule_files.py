@@ -7,7 +7,7 @@ import pytest
 
 from awsrel_pg.errors import Refused
 from awsrel_pg.rules.load import MAX_FILE_BYTES, load_catalog
-from tests.rows import A, B, R, resolve, row
+from tests.support.rows import A, B, R, resolve, row
 
 TAG_RULE = '[tables."aws_*"]\nrefs = [{ at = "tags.backup-bucket", to = "s3_bucket" }]\n'
 BUCKET = row("aws_s3_buckets", account_id=B, region=R, arn="arn:aws:s3:::vault", name="vault")

@@ -10,7 +10,7 @@ from awsrel_pg.rules.facts import each
 from awsrel_pg.rules.paths import FieldPath
 from awsrel_pg.rules.templates import Field, Template
 from tests.catalog.models import COLUMNS, NOT_IN_THE_MODELS, leads_to_text
-from tests.rows import catalog
+from tests.support.rows import catalog
 
 
 def tables_named(pattern):

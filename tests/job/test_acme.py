@@ -5,8 +5,8 @@ import pytest
 import awsrel_pg
 from awsrel_pg.demo.estate import load_estate
 from awsrel_pg.resolve.ids import cq_id
-from tests.acme import load_both_days, mistakes, synced_tables
-from tests.job.support import EDGE_COLUMNS, edges
+from tests.support.acme import load_both_days, mistakes, synced_tables
+from tests.support.syncs import EDGE_COLUMNS, edges
 
 TIMELESS = [column for column in EDGE_COLUMNS if column not in ("_cq_sync_time", "_cq_sync_group_id")]
 

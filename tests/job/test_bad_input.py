@@ -5,9 +5,9 @@ from psycopg.conninfo import make_conninfo
 
 import awsrel_pg
 from awsrel_pg.resolve.ids import cq_id
-from tests.job.support import edges, links, queue, sync, topic
-from tests.rows import A, Row
 from tests.support import cli
+from tests.support.rows import A, Row
+from tests.support.syncs import edges, links, queue, sync, topic
 
 T = topic("t")
 ARN = T.cells["arn"]

@@ -9,9 +9,9 @@ import awsrel_pg
 from awsrel_pg.demo.estate import load_estate
 from awsrel_pg.job import tasks
 from awsrel_pg.resolve.scanner import Scanner
-from tests.acme import load_both_days, synced_tables
-from tests.job.support import ONE, THREE, TWO, edges, links, queue, sync, topic
-from tests.rows import B, C, R, row
+from tests.support.acme import load_both_days, synced_tables
+from tests.support.rows import B, C, R, row
+from tests.support.syncs import ONE, THREE, TWO, edges, links, queue, sync, topic
 
 STORED = {
     "awsrel_resources": "to_jsonb(t) - 'lookups' - 'answers'",

@@ -2,8 +2,8 @@ import pytest
 
 import awsrel_pg
 from awsrel_pg.resolve.identity import Identity
-from tests.job.support import ONE, THREE, TWO, edges, links, queue, sync, topic
-from tests.rows import A, B, R, row
+from tests.support.rows import A, B, R, row
+from tests.support.syncs import ONE, THREE, TWO, edges, links, queue, sync, topic
 
 T, U = topic("t"), topic("u")
 

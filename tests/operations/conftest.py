@@ -1,8 +1,8 @@
 import pytest
 
 import awsrel_pg
-from tests.job.support import edges
-from tests.operations.support import first_sync, next_sync
+from tests.support.runs import first_sync, next_sync
+from tests.support.syncs import edges
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import sys
 
 from awsrel_pg.resolve.references import MAX_NAME_LENGTH
 from awsrel_pg.rules.facts import Form
-from tests.job.support import queue, topic
-from tests.rows import A, R, catalog, resolve
+from tests.support.rows import A, R, catalog, resolve
+from tests.support.syncs import queue, topic
 
 LENGTH = 500_000
 PIECES = [

@@ -5,9 +5,9 @@ from alembic import command
 from alembic.config import Config
 
 import awsrel_pg
-from tests.job.support import ONE, TWO, edges, links, queue, sync
-from tests.operations.support import OLD, ROOT, T, first_sync, objects, problems
 from tests.support import cli
+from tests.support.runs import OLD, ROOT, T, first_sync, objects, problems
+from tests.support.syncs import ONE, TWO, edges, links, queue, sync
 
 COLUMNS = """
     _cq_id uuid not null, source_table text, source_cq_id uuid, source_identifier text, target_table text,

@@ -8,8 +8,7 @@ from psycopg.conninfo import make_conninfo
 import awsrel_pg
 from awsrel_pg.db.connection import connect
 from awsrel_pg.db.snapshot import snapshot
-from tests.job.support import edges, links, queue, sync
-from tests.operations.support import (
+from tests.support.runs import (
     NEW,
     OLD,
     T,
@@ -21,6 +20,7 @@ from tests.operations.support import (
     problems,
     wait_until_blocked,
 )  # fmt: skip
+from tests.support.syncs import edges, links, queue, sync
 
 REFILL = """
     create table refilled (like aws_sqs_queues including all);

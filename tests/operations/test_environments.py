@@ -7,10 +7,10 @@ from psycopg import sql
 from psycopg.conninfo import make_conninfo
 
 import awsrel_pg
-from tests.job.support import ONE, TWO, edges, links, queue, sync
-from tests.operations.support import NEW, OLD, ROOT, T, first_sync, next_sync, objects, problems
-from tests.rows import Row
 from tests.support import cli
+from tests.support.rows import Row
+from tests.support.runs import NEW, OLD, ROOT, T, first_sync, next_sync, objects, problems
+from tests.support.syncs import ONE, TWO, edges, links, queue, sync
 
 FOR_THE_JOB, FOR_READERS = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.DOTALL)
 

@@ -13,9 +13,9 @@ import pytest
 
 import awsrel_pg
 from awsrel_pg.demo.estate import load_estate
-from tests.acme import mistakes
-from tests.job.support import edges, links
-from tests.operations.support import OLD, ROOT, first_sync, outcomes, problems
+from tests.support.acme import mistakes
+from tests.support.runs import OLD, ROOT, first_sync, outcomes, problems
+from tests.support.syncs import edges, links
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from psycopg import pq
 
 import awsrel_pg
 from awsrel_pg.demo.cluster import throwaway_cluster
-from tests.job.support import edges, links
-from tests.operations.support import (
+from tests.support import cli
+from tests.support.runs import (
     NEW,
     OLD,
     OUR_SESSIONS,
@@ -29,7 +29,7 @@ from tests.operations.support import (
     wait_until_blocked,
     wait_until_gone,
 )  # fmt: skip
-from tests.support import cli
+from tests.support.syncs import edges, links
 
 # Where to pause, what to lock there so that the run then waits inside a statement, and the jobs.
 STAGES = {

@@ -11,10 +11,10 @@ from alembic.config import Config
 from alembic.util import CommandError
 
 import awsrel_pg
-from awsrel_pg.db.inventory import objects as inventory
-from awsrel_pg.db.inventory import revisions
-from tests.job.support import edges, links
-from tests.operations.support import (
+from awsrel_pg.schema.inventory import objects as inventory
+from awsrel_pg.schema.inventory import revisions
+from tests.support import cli
+from tests.support.runs import (
     NEW,
     OLD,
     PATIENCE,
@@ -27,7 +27,7 @@ from tests.operations.support import (
     problems,
     wait_until_blocked,
 )  # fmt: skip
-from tests.support import cli
+from tests.support.syncs import edges, links
 
 HEAD = revisions()[-1]
 VERSION = {("table", "public.awsrel_version"), ("index", "public.awsrel_version_pkc")}

@@ -9,9 +9,9 @@ import pytest
 
 import awsrel_pg
 from awsrel_pg.rules.documents import MAX_CELL_CHARACTERS, MAX_DEPTH
-from tests.job.support import links, queue, sync
-from tests.operations.support import ROOT, T
 from tests.support import cli
+from tests.support.runs import ROOT, T
+from tests.support.syncs import links, queue, sync
 
 ARN = T.cells["arn"]
 

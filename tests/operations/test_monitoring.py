@@ -11,9 +11,9 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 import awsrel_pg
-from tests.job.support import ONE, TWO, queue, sync
-from tests.operations.support import T, at, first_sync, next_sync, outcomes, problems
 from tests.support import cli
+from tests.support.runs import T, at, first_sync, next_sync, outcomes, problems
+from tests.support.syncs import ONE, TWO, queue, sync
 
 
 def test_check_fails_unless_the_graph_is_that_of_the_synced_rows(db, dsn):

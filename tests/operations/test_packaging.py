@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
-from tests.job.support import links
-from tests.operations.support import OLD, ROOT, first_sync
+from tests.support.runs import OLD, ROOT, first_sync
+from tests.support.syncs import links
 
 
 def runtime_dependencies(name, extras=()):

@@ -15,9 +15,9 @@ from awsrel_pg.resolve.references import ARN, TYPES
 from awsrel_pg.resolve.strings import StringFinder
 from awsrel_pg.rules.paths import FieldPath, Row, keys_to
 from awsrel_pg.transform.paths import Each, parse_entry
-from tests.job.support import queue
-from tests.operations.support import T
-from tests.rows import A, R, catalog, resolve
+from tests.support.rows import A, R, catalog, resolve
+from tests.support.runs import T
+from tests.support.syncs import queue
 
 WORDS = st.text(string.ascii_letters + string.digits, min_size=1, max_size=12)
 ARNS = st.builds(

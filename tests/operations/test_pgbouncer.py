@@ -16,8 +16,8 @@ from psycopg.conninfo import make_conninfo
 import awsrel_pg
 from awsrel_pg.config import load
 from awsrel_pg.transform import transform
-from tests.job.support import edges, links
-from tests.operations.support import NEW, first_sync, next_sync, objects, problems, wait_until
+from tests.support.runs import NEW, first_sync, next_sync, objects, problems, wait_until
+from tests.support.syncs import edges, links
 from tests.transform.support import step, transformer
 
 PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")

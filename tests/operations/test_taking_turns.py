@@ -7,8 +7,8 @@ import pytest
 
 import awsrel_pg
 from awsrel_pg.demo.estate import load_estate
-from tests.job.support import ONE, TWO, edges, links, queue, sync
-from tests.operations.support import (
+from tests.support import cli
+from tests.support.runs import (
     NEW,
     PATIENCE,
     T,
@@ -21,7 +21,7 @@ from tests.operations.support import (
     resume,
     wait_until_blocked,
 )  # fmt: skip
-from tests.support import cli
+from tests.support.syncs import ONE, TWO, edges, links, queue, sync
 
 
 def run_together(dsn, count):

@@ -6,7 +6,7 @@ import psycopg
 from psycopg import sql
 
 import awsrel_pg
-from tests.rows import A, R, Row, as_text, row
+from tests.support.rows import A, R, Row, as_text, row
 
 HERE = {"account_id": A, "region": R}
 TYPES = {"_cq_id": "uuid", "_cq_parent_id": "uuid", "_cq_sync_time": "timestamp"}

@@ -9,7 +9,7 @@ import awsrel_pg
 from awsrel_pg.questions.session import session
 from tests.questions.estates import said
 from tests.questions.truth import truth_of
-from tests.rows import A, R
+from tests.support.rows import A, R
 
 # By the holder's service and the start of the API's field, as the truth files spell it.
 POINTS_THE_OTHER_WAY = {

@@ -13,8 +13,8 @@ from awsrel_pg import Refused
 from awsrel_pg.cli import answers, app
 from awsrel_pg.cli.options import Format
 from tests.questions.estates import HOSTILE_NAMES, build, group, instance, names, volume
-from tests.rows import A, R
 from tests.support import cli
+from tests.support.rows import A, R
 
 QUEUE = f"arn:aws:sqs:{R}:{A}:jobs"
 QUESTIONS = {

@@ -8,8 +8,8 @@ from playwright.sync_api import sync_playwright
 
 import awsrel_pg
 from tests.questions.estates import HOSTILE_NAMES, build, group
-from tests.rows import A, R
 from tests.support import cli
+from tests.support.rows import A, R
 
 BOXES = (
     "cy.nodes().not(':parent').map(n => ({label: n.data('label'), ...n.renderedBoundingBox({includeLabels: false})}))"

@@ -15,8 +15,8 @@ from awsrel_pg import Refused
 from awsrel_pg.text import printable
 from tests.questions.estates import HERE, HOSTILE_NAMES, arn, build, group, queue
 from tests.questions.truth import truth_of
-from tests.rows import A, B, R, row
 from tests.support import cli
+from tests.support.rows import A, B, R, row
 
 LABELS = {"g0", *map(printable, HOSTILE_NAMES)}
 LINKS = 2 * len(HOSTILE_NAMES)

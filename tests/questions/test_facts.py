@@ -10,7 +10,7 @@ from awsrel_pg.questions.skipped import narrowed_tables
 from awsrel_pg.resolve.estate import Layout
 from awsrel_pg.rules.facts import each
 from tests.catalog.models import COLUMNS
-from tests.rows import catalog
+from tests.support.rows import catalog
 from tools.examples import read_examples
 
 FACTS = load_facts()

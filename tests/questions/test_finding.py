@@ -6,7 +6,7 @@ import awsrel_pg
 from awsrel_pg import Refused
 from tests.questions.estates import HERE, arn, build, ec2, ec2_id, function, group, instance, names, queue, said
 from tests.questions.truth import truth_of
-from tests.rows import A, B, R, row
+from tests.support.rows import A, B, R, row
 
 QUEUE = f"arn:aws:sqs:{R}:{A}:jobs"
 BUCKET = f"acme-prod-assets-{R}"

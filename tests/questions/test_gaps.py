@@ -4,8 +4,8 @@ import json
 
 import awsrel_pg
 from tests.questions.estates import HERE, arn, build, ec2, ec2_id, function, group, instance, queue, said
-from tests.rows import R2, A, B, R, Row, row
 from tests.support import cli
+from tests.support.rows import R2, A, B, R, Row, row
 
 SECRET = "hunter2-is-no-queue"
 GONE = arn(queue("gone"))

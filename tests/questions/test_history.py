@@ -23,7 +23,7 @@ from tests.questions.estates import (
     volume,
     with_random_ids,
 )
-from tests.rows import B, row
+from tests.support.rows import B, row
 
 
 def changes(dsn, **options):

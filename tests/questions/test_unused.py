@@ -6,7 +6,7 @@ import awsrel_pg
 from awsrel_pg import Refused
 from awsrel_pg.questions.facts import load_facts
 from tests.questions.estates import HERE, arn, build, dated, ec2, ec2_id, instance, queue, said, sync, volume
-from tests.rows import R2, A, B, R, Row, row
+from tests.support.rows import R2, A, B, R, Row, row
 
 ESTATE = [
     instance(1, block_device_mappings=[{"Ebs": {"VolumeId": ec2_id("vol", 1)}}]),

@@ -10,7 +10,7 @@ import awsrel_pg
 from awsrel_pg import Refused
 from awsrel_pg.questions.session import session
 from tests.questions.estates import HERE, arn, build, ec2_id, function, group, instance, names, queue, said, volume
-from tests.rows import A, R, row
+from tests.support.rows import A, R, row
 
 
 def test_random_graphs_agree_with_networkx(dsn):

@@ -7,8 +7,8 @@ from functools import cache
 
 import psycopg
 
-from tests.rows import catalog
 from tests.support import DATA
+from tests.support.rows import catalog
 
 
 class Truth:

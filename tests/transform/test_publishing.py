@@ -14,8 +14,8 @@ from awsrel_pg import run, unused
 from awsrel_pg.errors import AwsrelError, Busy, Refused
 from awsrel_pg.transform import publish as publishing
 from awsrel_pg.transform.target import Target
-from tests.operations.support import wait_until_gone
 from tests.questions.estates import ec2_id, instance, said, sync, volume
+from tests.support.runs import wait_until_gone
 from tests.transform.support import REDACTED, contents, marker, step, values
 
 ACCOUNT = "111122223333"

@@ -2,7 +2,7 @@
 
 from psycopg import sql
 
-from tests.rows import A, R, as_text, row
+from tests.support.rows import A, R, as_text, row
 
 EDGE_COLUMNS = [
     "_cq_id", "_cq_sync_group_id", "_cq_sync_time", "_cq_source_name", "source_table", "source_cq_id",

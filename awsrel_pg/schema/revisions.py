@@ -8,7 +8,7 @@ from importlib.resources.abc import Traversable
 
 from alembic import op
 
-from awsrel_pg.db.inventory import sql_files
+from awsrel_pg.schema.inventory import sql_files
 
 
 def apply(revision: str) -> None:

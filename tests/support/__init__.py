@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-DATA = Path(__file__).with_name("data")
+DATA = Path(__file__).parents[1] / "data"
 
 
 def cli(*arguments, env=None, **options):

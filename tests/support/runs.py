@@ -9,7 +9,7 @@ from pathlib import Path
 import psycopg
 
 import awsrel_pg
-from tests.job.support import ONE, TWO, queue, sync, topic
+from tests.support.syncs import ONE, TWO, queue, sync, topic
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 60  # seconds after which a test counts as hung

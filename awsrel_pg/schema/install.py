@@ -2,19 +2,18 @@
 
 import logging
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 from psycopg import sql
 
-from awsrel_pg.db import adoption
-from awsrel_pg.db.adoption import EDGE_TABLE as EDGE_TABLE
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
-from awsrel_pg.db.inventory import Installed, shows_installation, take_stock
-from awsrel_pg.db.inventory import revisions as revisions
 from awsrel_pg.db.locks import ALL_SLOTS, Patience, lock_migrations, lock_slots
-from awsrel_pg.db.queries import query
+from awsrel_pg.db.transactions import exists, writing
 from awsrel_pg.errors import Refused
+from awsrel_pg.schema import adoption
+from awsrel_pg.schema.adoption import EDGE_TABLE as EDGE_TABLE
+from awsrel_pg.schema.inventory import Installed, shows_installation, take_stock
+from awsrel_pg.schema.inventory import revisions as revisions
 from awsrel_pg.text import some
 
 VERSION_TABLE = "awsrel_version"
@@ -23,31 +22,6 @@ VERSION = Installed("table", VERSION_TABLE, "", "")
 logger = logging.getLogger(__name__)
 
 _alembic_in_use = threading.Lock()  # it keeps a migration's state in globals
-
-
-@contextmanager
-def writing(connection: Connection, schema: str, *, roll_back: bool = False) -> Iterator[None]:
-    """A transaction in which our objects need no schema before their names."""
-    with connection.transaction(force_rollback=roll_back):
-        connection.execute(
-            sql.SQL("set transaction isolation level read committed; {}; {}").format(
-                query("session_settings"), search_path(schema)
-            )
-        )
-        yield
-
-
-def search_path(schema: str) -> sql.Composed:
-    return sql.SQL("set local search_path = {}, pg_temp").format(sql.Identifier(schema))
-
-
-def exists(connection: Connection, schema: str, name: str) -> bool:
-    found = connection.execute(
-        "select from pg_catalog.pg_class c join pg_catalog.pg_namespace n on n.oid = c.relnamespace"
-        " where (n.nspname, c.relname) = (%s, %s)",
-        [schema, name],
-    )
-    return found.rowcount > 0
 
 
 def installed_revision(connection: Connection, schema: str) -> str | None:

@@ -7,8 +7,8 @@ from collections import defaultdict
 from psycopg import sql
 
 from awsrel_pg.demo.estate import load_dump, read_dump
-from tests.rows import catalog
 from tests.support import DATA
+from tests.support.rows import catalog
 
 
 def load_both_days(dsn, mode):

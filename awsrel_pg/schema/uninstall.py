@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from psycopg import sql
 
-from awsrel_pg.db.adoption import EDGE_TABLE, PUBLIC_VIEWS, SET_ASIDE, is_adopted
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
-from awsrel_pg.db.install import VERSION, exists, installed_revision, writing
-from awsrel_pg.db.inventory import Installed, shows_installation, take_stock
 from awsrel_pg.db.locks import ALL_SLOTS, Patience, lock_migrations, lock_slots
+from awsrel_pg.db.transactions import exists, writing
+from awsrel_pg.schema.adoption import EDGE_TABLE, PUBLIC_VIEWS, SET_ASIDE, is_adopted
+from awsrel_pg.schema.install import VERSION, installed_revision
+from awsrel_pg.schema.inventory import Installed, shows_installation, take_stock
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""What awsrel-pg installs in a database: installing, upgrading, adopting and removing it."""
