@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from awsrel_pg.errors import AwsrelError, Busy, Refused
 
 if TYPE_CHECKING:
-    from awsrel_pg.drawing.draw import draw
-    from awsrel_pg.exporting.export import Written, export
+    from awsrel_pg.graph_files.draw import draw
+    from awsrel_pg.graph_files.export import Written, export
     from awsrel_pg.job.run import run
     from awsrel_pg.job.status import Status, status
     from awsrel_pg.job.summary import Summary
@@ -25,8 +25,8 @@ _EXPORTS = {
     "schema.uninstall": ["Removal", "uninstall"],
     "questions.ask": ["coverage", "dangling", "diff", "impact", "path", "show", "unused"],
     "questions.session": ["Answer"],
-    "exporting.export": ["Written", "export"],
-    "drawing.draw": ["draw"],
+    "graph_files.export": ["Written", "export"],
+    "graph_files.draw": ["draw"],
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 

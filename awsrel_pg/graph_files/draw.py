@@ -7,9 +7,9 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from awsrel_pg.drawing.vpcs import vpcs_of
-from awsrel_pg.exporting.export import Written
-from awsrel_pg.exporting.files import created, require_writable
+from awsrel_pg.graph_files.export import Written
+from awsrel_pg.graph_files.files import created, require_writable
+from awsrel_pg.graph_files.vpcs import vpcs_of
 from awsrel_pg.questions.ask import naming
 from awsrel_pg.questions.naming import full_name, reason, short_name
 from awsrel_pg.questions.session import Row, session
@@ -81,7 +81,7 @@ def _link(row: Row, places: dict[str, int]) -> tuple[int, int, str, str]:
 
 def _page(graph: dict[str, object]) -> str:
     def read(name: str) -> str:
-        return (files("awsrel_pg.drawing") / name).read_text(encoding="utf-8")
+        return (files("awsrel_pg.graph_files") / name).read_text(encoding="utf-8")
 
     script = "\n;".join([*(f"/* {read(name)} */" for name in LICENCES), *map(read, SCRIPTS)])
     return Template(read("page/page.html")).substitute(

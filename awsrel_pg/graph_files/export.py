@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TextIO
 
 from awsrel_pg.errors import Refused
-from awsrel_pg.exporting.files import created, require_writable
-from awsrel_pg.exporting.formats import WRITERS, write_neo4j
+from awsrel_pg.graph_files.files import created, require_writable
+from awsrel_pg.graph_files.formats import WRITERS, write_neo4j
 from awsrel_pg.questions.ask import naming
 from awsrel_pg.questions.session import Row, session
 

@@ -1,1 +1,0 @@
-"""The graph as a picture: one HTML file that needs no network."""

@@ -1,1 +1,0 @@
-"""The graph as data, for other tools."""
