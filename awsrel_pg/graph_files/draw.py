@@ -1,29 +1,15 @@
-"""Filling the page with a graph."""
+"""Drawing the graph, or a part of it, as a map."""
 
-import base64
-import hashlib
-import json
-from importlib.resources import files
 from pathlib import Path
-from string import Template
 
-from awsrel_pg.graph_files.export import Written
-from awsrel_pg.graph_files.files import created, require_writable
+from awsrel_pg.graph_files.diagram import Diagram
+from awsrel_pg.graph_files.files import Written, require_writable
 from awsrel_pg.graph_files.vpcs import vpcs_of
 from awsrel_pg.questions.ask import naming
-from awsrel_pg.questions.naming import full_name, reason, short_name
-from awsrel_pg.questions.session import Row, session
+from awsrel_pg.questions.naming import full_name, reason
+from awsrel_pg.questions.session import session
 
 MAX_RESOURCES = 20_000
-SCRIPTS = (
-    "vendor/cytoscape/cytoscape.min.js",
-    "vendor/cytoscape-dagre/cytoscape-dagre.min.js",
-    "page/groups.js",
-    "page/layout.js",
-    "page/canvas.js",
-    "page/panel.js",
-)
-LICENCES = ("vendor/cytoscape-dagre/LICENSE", "vendor/cytoscape-dagre/LICENSE.dagre")  # Cytoscape's is in its script
 
 
 def draw(
@@ -46,48 +32,20 @@ def draw(
         elements = opened.ask("awsrel_graph", resource=resource, max_depth=depth, max_rows=limit, **scope)
         nodes = [row for row in elements if row["element"] == "node"]
         vpcs = vpcs_of(opened.connection, nodes, sync_group)
-    places = {node["id"]: place for place, node in enumerate(nodes)}
-    links = [_link(row, places) for row in elements if row["element"] == "link"]
     focus = next((node for node in nodes if node["depth"] == 0), None)
     title = full_name(focus["identifier"], focus["name"]) if focus else " ".join(filter(None, [account, region]))
-    graph: dict[str, object] = {
-        "title": title or "All resources",
-        "notes": opened.notes,
-        "focus": focus and places[focus["id"]],
-        "nodes": [_node(node, vpcs.get(node["id"])) for node in nodes],
-        "links": links,
-    }
-    with created(Path(output)) as file:
-        file.write(_page(graph))
-    return Written(len(nodes), len(links), opened.notes)
-
-
-def _node(row: Row, vpc: Row | None) -> dict[str, object]:
-    return {
-        "label": short_name(row["identifier"], row["name"]),
-        "table": row["table"],
-        "identifier": row["identifier"],
-        "account": row["account_id"],
-        "region": row["region"],
-        "vpc": vpc and full_name(vpc["identifier"], vpc["name"]).removeprefix("vpc/"),
-        "missing": row["missing"],
-    }
-
-
-def _link(row: Row, places: dict[str, int]) -> tuple[int, int, str, str]:
-    why = reason(row["table"], row["source_table"], row["source_column"])
-    return places[row["id"]], places[row["target_id"]], why, row["meaning"]
-
-
-def _page(graph: dict[str, object]) -> str:
-    def read(name: str) -> str:
-        return (files("awsrel_pg.graph_files") / name).read_text(encoding="utf-8")
-
-    script = "\n;".join([*(f"/* {read(name)} */" for name in LICENCES), *map(read, SCRIPTS)])
-    return Template(read("page/page.html")).substitute(
-        style=read("page/page.css"),
-        # Without a <, no name can end the element that holds the data.
-        graph=json.dumps(graph, separators=(",", ":")).replace("<", "\\u003c"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    diagram = Diagram(
+        title or "All resources",
+        arrows="An arrow starts at the resource that holds the reference.",
+        notes=opened.notes,
+        is_answer=False,
     )
+    for node in nodes:
+        box = diagram.boxes[diagram.add_resource(node)]
+        if vpc := vpcs.get(node["id"]):
+            box["vpc"] = full_name(vpc["identifier"], vpc["name"]).removeprefix("vpc/")
+    for row in elements:
+        if row["element"] == "link":
+            why = reason(row["table"], row["source_table"], row["source_column"])
+            diagram.add_link(row["id"], row["target_id"], why, meaning=row["meaning"])
+    return diagram.write(Path(output), focus=focus["id"] if focus else None)

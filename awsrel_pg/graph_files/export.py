@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
 from awsrel_pg.errors import Refused
-from awsrel_pg.graph_files.files import created, require_writable
+from awsrel_pg.graph_files.files import Written as Written
+from awsrel_pg.graph_files.files import replacing, require_writable
 from awsrel_pg.graph_files.formats import WRITERS, write_neo4j
 from awsrel_pg.questions.ask import naming
 from awsrel_pg.questions.session import Row, session
@@ -24,13 +24,6 @@ SUFFIXES = {
     ".gv": "dot",
     ".mmd": "mermaid",
 }
-
-
-@dataclass(frozen=True)
-class Written:
-    nodes: int
-    links: int
-    notes: list[str]
 
 
 def export(
@@ -71,11 +64,9 @@ def export(
         if not isinstance(target, Path):
             WRITERS[chosen](elements, opened.notes, target)
         elif chosen == "neo4j":
-            write_neo4j(
-                elements, *(stack.enter_context(created(target / f)) for f in ("nodes.csv", "relationships.csv"))
-            )
+            write_neo4j(elements, *stack.enter_context(replacing(target / "nodes.csv", target / "relationships.csv")))
         else:
-            WRITERS[chosen](elements, opened.notes, stack.enter_context(created(target)))
+            WRITERS[chosen](elements, opened.notes, *stack.enter_context(replacing(target)))
     return Written(counts["node"], counts["link"], opened.notes)
 
 

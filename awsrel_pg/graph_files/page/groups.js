@@ -11,7 +11,7 @@ const isSmall = graph.nodes.length <= SMALL_GRAPH;
 const resources = graph.nodes.map((node, place) => ({
   ...node,
   id: `r${place}`,
-  service: shortTable(node.table).split("_")[0],
+  service: shortTable(node.table ??= "").split("_")[0],
   links: [],
 }));
 const links = graph.links.map(([source, target, field, meaning]) => ({

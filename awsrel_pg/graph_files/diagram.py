@@ -1,0 +1,149 @@
+"""A diagram: boxes and the links between them, written as one HTML page that needs no network."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+from typing import Any, NamedTuple
+
+from awsrel_pg.graph_files.files import Written, replacing
+from awsrel_pg.questions.naming import short_name
+
+SCRIPTS = (
+    "vendor/cytoscape/cytoscape.min.js",
+    "vendor/cytoscape-dagre/cytoscape-dagre.min.js",
+    "page/groups.js",
+    "page/layout.js",
+    "page/canvas.js",
+    "page/panel.js",
+)
+LICENCES = ("vendor/cytoscape-dagre/LICENSE", "vendor/cytoscape-dagre/LICENSE.dagre")  # Cytoscape's is in its script
+
+
+class Status(NamedTuple):
+    words: str
+    colour: str
+
+
+# The effects and verdicts that colour an answer, in the legend's order. A box that is given two keeps the earlier.
+STATUSES = {
+    "start": Status("asked about", "#1f2937"),
+    "deleted": Status("deleted", "#1f2937"),
+    "replaced": Status("replaced", "#4338ca"),
+    "changed": Status("changed", "#0e7490"),
+    "breaks": Status("breaks", "#c81e1e"),
+    "stops_receiving": Status("stops receiving", "#c2570c"),
+    "cannot_launch": Status("cannot launch", "#7e22ce"),
+    "degraded": Status("degraded", "#8a7500"),
+    "exposed": Status("exposed", "#c81e1e"),
+    "blocked": Status("blocked", "#c81e1e"),
+    "unknown": Status("unknown", "#a16207"),
+    "reachable": Status("reachable", "#15803d"),
+}
+
+
+class Link(NamedTuple):
+    source: str
+    target: str
+    reason: str
+    meaning: str | None
+    status: str | None
+
+
+@dataclass
+class Diagram:
+    """Add the boxes and links, then call `write`."""
+
+    title: str
+    arrows: str  # Says what an arrow means, for the legend.
+    summary: str = ""  # The answer in a sentence, shown under the title.
+    notes: Sequence[str] = ()
+    synced_at: datetime | None = None
+    is_answer: bool = True  # An answer flows from left to right. A map is grouped by account, region and VPC.
+    boxes: dict[str, dict[str, Any]] = field(default_factory=dict)
+    links: dict[Link, None] = field(default_factory=dict)  # A set that keeps its order.
+
+    def add_resource(
+        self, row: Mapping[str, Any], *, status: str | None = None, details: Mapping[str, object] | None = None
+    ) -> str:
+        """Adds the resource that a row of an answer names, and returns its box's id."""
+        box_id: str = row.get("id") or f"{row['table']}/{row['cq_id']}"
+        self.add_box(box_id, short_name(row["identifier"], row.get("name")), status=status, details=details)
+        self.boxes[box_id] |= {
+            "table": row["table"],
+            "identifier": row["identifier"],
+            "account": row.get("account_id"),
+            "region": row.get("region"),
+            "missing": row.get("missing"),
+        }
+        return box_id
+
+    def add_box(
+        self,
+        box_id: str,
+        label: str,
+        *,
+        caption: str | None = None,
+        status: str | None = None,
+        details: Mapping[str, object] | None = None,
+    ) -> str:
+        """Adds something that is not a synced resource, such as the internet. Adding an id again adds to its box."""
+        box = self.boxes.setdefault(box_id, {"label": label, "caption": caption, "status": None, "details": {}})
+        box["status"] = min(filter(None, [box["status"], status]), key=list(STATUSES).index, default=None)
+        for heading, value in (details or {}).items():
+            if value not in (None, "") and str(value) not in box["details"].setdefault(heading, []):
+                box["details"][heading].append(str(value))
+        return box_id
+
+    def add_link(
+        self, source: str, target: str, reason: str, *, status: str | None = None, meaning: str | None = None
+    ) -> None:
+        """Adds an arrow. `reason` names the field, rule or route behind it, and the meaning `mention` dashes it."""
+        self.links[Link(source, target, reason, meaning, status)] = None
+
+    def write(self, path: Path, *, focus: str | None = None) -> Written:
+        """Writes the page. It opens on the box `focus`, if one is given."""
+        positions = {box_id: position for position, box_id in enumerate(self.boxes)}
+        used = {box["status"] for box in self.boxes.values()} | {link.status for link in self.links}
+        data = {
+            "title": self.title,
+            "summary": self.summary,
+            "arrows": self.arrows,
+            "notes": list(self.notes),
+            "syncedAt": self.synced_at and self.synced_at.isoformat(),
+            "isAnswer": self.is_answer,
+            "statuses": {
+                name: STATUSES[name]._asdict() for name in sorted(filter(None, used), key=list(STATUSES).index)
+            },
+            "focus": positions[focus] if focus else None,
+            "nodes": [_node(box_id, box) for box_id, box in self.boxes.items()],
+            "links": [(positions[source], positions[target], *rest) for source, target, *rest in self.links],
+        }
+        with replacing(path) as (file,):
+            file.write(_page(data))
+        return Written(len(self.boxes), len(self.links), list(self.notes))
+
+
+def _node(box_id: str, box: dict[str, Any]) -> dict[str, Any]:
+    # The page's URL names boxes by this hash, so a saved link still works when the page is drawn again.
+    short_id = hashlib.sha256(box_id.encode()).hexdigest()[:12]
+    return {"id": short_id, "label": box["label"]} | {name: value for name, value in box.items() if value}
+
+
+def _page(data: Mapping[str, object]) -> str:
+    def read(name: str) -> str:
+        return (files("awsrel_pg.graph_files") / name).read_text(encoding="utf-8")
+
+    script = "\n;".join([*(f"/* {read(name)} */" for name in LICENCES), *map(read, SCRIPTS)])
+    return Template(read("page/page.html")).substitute(
+        style=read("page/page.css"),
+        # Without a <, no name can end the element that holds the data.
+        graph=json.dumps(data, separators=(",", ":")).replace("<", "\\u003c"),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
