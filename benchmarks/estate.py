@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from awsrel_pg.aws.ids import cq_id
 from awsrel_pg.db.connection import connect
 from awsrel_pg.demo.estate import Dump, TableDump, acme, load_dump, read_dump
-from awsrel_pg.resolve.ids import cq_id
 from awsrel_pg.rules.load import load_catalog
 
 PLUGIN_VERSION = "2024-03"

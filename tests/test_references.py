@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from awsrel_pg.resolve.ids import cq_id
+from awsrel_pg.aws.ids import cq_id
 from awsrel_pg.resolve.references import ID, NAME, TYPES, Gap
 from tests.support.rows import R2, A, B, C, R, resolve, row
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from awsrel_pg.aws.arn import Arn
 from awsrel_pg.rules.facts import Catalog, Form, Table, each
 from awsrel_pg.rules.paths import Row
 from awsrel_pg.rules.shapes import Shape
@@ -61,13 +62,13 @@ class Spellings:
             spellings.sort(key=lambda one: (-catalog.depth(one.table), not one.is_own, one.facts.secondary, one.table))
         self._not_resources = [Shape(text) for text in catalog.not_resources]
 
-    def readings(self, arn: str) -> Iterator[Reading]:
+    def readings(self, arn: Arn) -> Iterator[Reading]:
         """Every way to read an ARN, the most exact first."""
-        rest = arn.split(":", 2)[2]
-        for spelling in self._by_service.get(rest.partition(":")[0], ()):
+        rest = arn.without_partition
+        for spelling in self._by_service.get(arn.service, ()):
             if (parts := spelling.shape.match(rest)) is not None:
                 yield Reading(spelling, parts)
 
-    def is_no_resource(self, arn: str) -> bool:
-        rest = arn.split(":", 2)[2]
+    def is_no_resource(self, arn: Arn) -> bool:
+        rest = arn.without_partition
         return any(rest.startswith(shape.service) and shape.match(rest) is not None for shape in self._not_resources)

@@ -5,6 +5,7 @@ from typing import Any
 
 import orjson
 
+from awsrel_pg.aws import policies
 from awsrel_pg.resolve.references import Reference
 from awsrel_pg.resolve.strings import StringFinder
 from awsrel_pg.rules import documents
@@ -38,7 +39,7 @@ class Position:
             return self._known[key]
         except KeyError:
             path = f"{self.path}[]" if key is None else f"{self.path}.{_spelled(key)}" if self.path else key
-            skipped = self._is_skipped(path) or documents.is_policy_name(key or "")
+            skipped = self._is_skipped(path) or policies.is_policy_name(key or "")
             if len(self._known) > _REMEMBERED_KEYS:
                 self._known.clear()
             position = self._known[key] = None if skipped else Position(path[:MAX_PATH_LENGTH], self._is_skipped)
@@ -86,7 +87,7 @@ class CellFinder:
                 if (value := documents.parse(text)) is not None:
                     self._in_values([(position, value)], depth + 1, found)
                     return
-                references = self._strings.find(documents.without_policies(text))
+                references = self._strings.find(policies.without_policies(text))
             if len(text) < 256:
                 if len(self._in_short_string) > _REMEMBERED_STRINGS:
                     self._in_short_string.clear()
@@ -106,7 +107,7 @@ class CellFinder:
                 if kind is str:
                     self._in_string(value, position, depth, found)
                 elif kind is dict:
-                    if ("Statement" in value or "Effect" in value) and documents.is_policy(value):
+                    if ("Statement" in value or "Effect" in value) and policies.is_policy(value):
                         continue
                     is_map = len(value) > _MAP_KEYS and depth <= _MAP_DEPTH
                     for key, member in filter(self._may_hold, value.items()) if is_map else value.items():

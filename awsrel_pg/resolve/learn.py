@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from itertools import combinations, takewhile
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from awsrel_pg.resolve import ids
+from awsrel_pg.aws import ids
+from awsrel_pg.aws.arn import Arn
 from awsrel_pg.resolve.arns import Spellings
 from awsrel_pg.resolve.estate import Estate, Layout, own_arn
 from awsrel_pg.rules.conventions import CONTEXT_COLUMNS, bare_key_column, named_after, own_arn_column, singular
@@ -16,6 +17,7 @@ from awsrel_pg.rules.facts import Catalog, Form, Kind, Table, each
 from awsrel_pg.rules.shapes import Shape
 
 SAMPLE_ROWS = 8
+_MAX_KEY_GUESSES = 2_000
 
 SampleRow = Mapping[str, str | None]
 
@@ -98,7 +100,7 @@ class _Learner:
 
     def _check_shape(self, name: str, facts: Table) -> None:
         """CloudQuery makes up some ARNs. Where the rows' are not the catalog's, AWS's finds a row by its last part."""
-        arns = [arn.split(":", 2)[2] for row in self._samples[name].rows if (arn := own_arn(row.get(facts.own_arn)))]
+        arns = [arn.without_partition for row in self._samples[name].rows if (arn := Arn.parse(row.get(facts.own_arn)))]
         last = _LAST_PLACEHOLDER.search(facts.arn)
         if not (arns and last and facts.target) or facts.id_prefix or facts.secondary:
             return
@@ -112,7 +114,9 @@ class _Learner:
             )
 
     def _owners(self, arn: str) -> list[str]:
-        return [reading.spelling.table for reading in self._spellings.readings(arn) if reading.spelling.is_own]
+        parsed = Arn.parse(arn)
+        readings = self._spellings.readings(parsed) if parsed else ()
+        return [reading.spelling.table for reading in readings if reading.spelling.is_own]
 
     def _is_renamed(self, former: str, name: str) -> bool:
         same_noun = singular(former.rpartition("_")[2]) == singular(name.rpartition("_")[2])
@@ -153,25 +157,11 @@ def _key(facts: Table | None, sample: Sample) -> tuple[str, ...] | None:
         return None
     columns = [column for column in rows[0] if column != "_cq_id"]
     for key in facts.keys.values() if facts else ():
-        if set(key) <= set(columns) and _computes(key, rows):
+        if set(key) <= set(columns) and ids.is_key(key, rows):
             return key
     if facts and not (facts.arn or facts.id_prefix or facts.forms):
-        return ()  # no reference leads to a missing row of this table
-    return next((key for key in _subsets(columns) if _computes(key, rows[:2])), ())
-
-
-def _computes(key: Collection[str], rows: Sequence[SampleRow]) -> bool:
-    # One row is proof enough, and another's key may have lost a NUL after it was hashed.
-    return any(ids.cq_id({column: row[column] for column in key}) == row["_cq_id"] for row in rows)
-
-
-def _subsets(columns: Sequence[str]) -> Iterator[tuple[str, ...]]:
-    context = [column for column in columns if column in CONTEXT_COLUMNS]
-    others = [column for column in columns if column not in CONTEXT_COLUMNS]
-    for count in (1, 2):
-        for chosen in combinations(others, count):
-            for size in range(len(context) + 1):
-                yield from (tuple(sorted(chosen + scope)) for scope in combinations(context, size))
+        return ()  # No reference leads to a missing row of this table, so its key is of no use.
+    return ids.find_key(rows[:2], columns, max_guesses=_MAX_KEY_GUESSES) or ()
 
 
 def _plugin_version(catalog: Catalog, keys: Mapping[str, tuple[str, ...] | None]) -> str:

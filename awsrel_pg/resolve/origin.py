@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from awsrel_pg.aws.arn import Arn
 from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS, REGION_COLUMNS
 
 _REMEMBERED = 30_000
@@ -54,10 +55,8 @@ def origin_of(
 
 def home(arn: str, account: str, region: str) -> tuple[str, str]:
     """The account and region in which a resource lives: its ARN's, or else those given."""
-    if not arn:
-        return account, region
-    parts = arn.split(":", 5)
-    return _stated(parts[4], parts[3], account, region)
+    parts = Arn.parse(arn)
+    return _stated(parts.account, parts.region, account, region) if parts else (account, region)
 
 
 def _stated(arn_account: str, arn_region: str, account: str, region: str) -> tuple[str, str]:

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from awsrel_pg.aws.arn import MAX_ARN_LENGTH
+
 ARN = "arn_reference"
 ID = "id_reference"
 NAME = "name_reference"
@@ -15,7 +17,7 @@ TYPES = (ARN, ID, NAME, PARENT, ACCOUNT, REGION)
 CONTAINERS = {ACCOUNT: ("account", "aws_account_information"), REGION: ("region", "aws_regions")}  # kind and table
 HOST_KIND = "host"  # what every AWS host name is looked up as, besides what a rule says of it
 
-MAX_NAME_LENGTH = 2048  # AWS's own limit on an ARN
+MAX_NAME_LENGTH = MAX_ARN_LENGTH
 
 
 class Reference(Struct, frozen=True, gc=False, cache_hash=True):

@@ -6,7 +6,9 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from awsrel_pg.resolve import ids
+from awsrel_pg.aws import ids
+from awsrel_pg.aws.arn import Arn
+from awsrel_pg.aws.regions import is_region
 from awsrel_pg.resolve.arns import Reading, Spellings
 from awsrel_pg.resolve.choice import Choice, Chooser, resource_of
 from awsrel_pg.resolve.estate import Estate
@@ -113,7 +115,7 @@ class Resolver:
         if not tables or _NO_ID(bare_id):
             return Link(ID)
         account = reference.account if reference.account.isdigit() else ""
-        region = reference.region if reference.region and _is_region(reference.region) else ""
+        region = reference.region if reference.region and is_region(reference.region) else ""
         facts, arn = self._catalog.tables[tables[0]], None
         if facts.arn:
             shape = _shape(facts.arn)
@@ -136,7 +138,7 @@ class Resolver:
             return Link(NAME)
         scope = kind.scope
         account = account if scope in ("region", "account") and account.isdigit() else ""
-        region = region if scope == "region" and (region == place.home_region or _is_region(region)) else ""
+        region = region if scope == "region" and (region == place.home_region or is_region(region)) else ""
         return Link(NAME, gap=Gap("no_row", self._tables_by_kind.get(reference.kind, ()), account, region))
 
     def _by_arn(self, reference: Reference, place: Place) -> Link:
@@ -144,16 +146,20 @@ class Resolver:
         if reference.longer:
             if choice := self._choose(reference.longer, place):
                 return _link(ARN, choice, place)
-            if spaced := [one for one in self._spellings.readings(reference.longer) if one.spelling.shape.takes_spaces]:
+            longer = Arn.parse(reference.longer)
+            if longer and (
+                spaced := [one for one in self._spellings.readings(longer) if one.spelling.shape.takes_spaces]
+            ):
                 arn, readings = reference.longer, spaced
         if len(arn) > MAX_NAME_LENGTH:
             return Link(ARN)
         if choice := self._choose(arn, place):
             return _link(ARN, choice, place)
-        if self._spellings.is_no_resource(arn):
+        parsed = Arn.parse(arn)
+        if parsed is None or self._spellings.is_no_resource(parsed):
             return Link(ARN)
-        readings = readings or list(self._spellings.readings(arn))
-        _, partition, service, region, account, resource = arn.split(":", 5)
+        readings = readings or list(self._spellings.readings(parsed))
+        partition, service, region, account, resource = parsed
         for reading in readings:
             if choice := self._row_for(reading, partition, account, region, place):
                 return _link(ARN, choice, place)
@@ -209,7 +215,3 @@ def _link(link_type: str, choice: Choice, place: Place) -> Link:
     if choice.ambiguous:
         return Link(link_type, gap=Gap("ambiguous", (target.table,), place.account, place.region))
     return Link(link_type, target.table, target.cq_id, target.identifier or target.arn, resource_of(target))
-
-
-def _is_region(text: str) -> bool:
-    return re.fullmatch(r"[a-z]{2,4}(-[a-z]+){1,2}-\d", text) is not None

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from urllib.parse import unquote
 
+from awsrel_pg.aws.regions import REGION_PATTERN
 from awsrel_pg.resolve.references import ARN, HOST_KIND, ID, MAX_NAME_LENGTH, NAME, Reference
 from awsrel_pg.rules.facts import Catalog, Url, each
 from awsrel_pg.rules.paths import Row
@@ -110,7 +111,7 @@ class _UrlRule:
     def __init__(self, url: Url, aws_domains: str) -> None:
         self.has, self.schemes = url.has, each(url.schemes) or ("",)
         self._url = url
-        macros = {"aws": aws_domains, "region": r"[a-z]+(?:-[a-z]+)+-\d+"}
+        macros = {"aws": aws_domains, "region": REGION_PATTERN}
         self._host = re.sub(r"(?<!\?P)<(aws|region)>", lambda macro: f"(?:{macros[macro[1]]})", url.host)
         self._value = Template(url.value or "{name}")
         self._account, self._region = Template(url.account or "{account}"), Template(url.region or "{region}")

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from awsrel_pg import globs
-from awsrel_pg.rules.documents import MAX_DEPTH, TooLarge, is_policy, parse
+from awsrel_pg.aws.policies import is_policy
+from awsrel_pg.rules.documents import MAX_DEPTH, TooLarge, parse
 
 # A value, the key or column that it stands under (None in a list), and the spot that holds it.
 Spot = tuple[Any, str | None, "Spot | None"]

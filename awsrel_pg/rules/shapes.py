@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
+from awsrel_pg.aws.regions import REGION_PATTERN
+
 # No class takes a wildcard or a template variable: those name no single resource.
 _NEVER = r"*?{}<>"
 _CLASSES = {
@@ -12,7 +14,7 @@ _CLASSES = {
     "+": rf"[^\s,{_NEVER}]+",
     "~": r"[^*\n]+",
 }
-_NAMED = {"region": r"[a-z]+(?:-[a-z]+)+-\d+", "account": r"\d{12}|aws"}
+_NAMED = {"region": REGION_PATTERN, "account": r"\d{12}|aws"}
 _PLACEHOLDER = re.compile(r"\{(?:\*|(?P<name>[a-z_][a-z0-9_]*)(?:(?P<kind>[/+~]?)|:(?P<length>\d+)))\}")
 
 

@@ -4,13 +4,10 @@ import re
 from collections.abc import Callable
 from itertools import islice, product
 
+from awsrel_pg.aws.arn import Arn
 from awsrel_pg.rules.paths import FieldPath, Row, Spot, key_around
 
 MAX_COMBINATIONS = 10_000
-
-
-def _arn_part(value: str, position: int) -> list[str]:
-    return value.split(":", 5)[position : position + 1] if value.startswith("arn:") else []
 
 
 FILTERS: dict[str, Callable[[str, str], list[str]]] = {
@@ -21,8 +18,8 @@ FILTERS: dict[str, Callable[[str, str], list[str]]] = {
     "split": lambda value, text: [part.strip() for part in value.split(text)],
     "strip": lambda value, text: [value.strip(text)],
     "prefix": lambda value, text: [value.removeprefix(text)] if value.startswith(text) else [],
-    "region": lambda value, _: _arn_part(value, 3),
-    "account": lambda value, _: _arn_part(value, 4),
+    "region": lambda value, _: [arn.region] if (arn := Arn.parse(value)) else [],
+    "account": lambda value, _: [arn.account] if (arn := Arn.parse(value)) else [],
 }
 
 

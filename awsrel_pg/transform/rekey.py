@@ -12,11 +12,11 @@ from itertools import chain, combinations, islice
 
 from psycopg import sql
 
+from awsrel_pg.aws.ids import cq_id
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import SyncedTable, reading
 from awsrel_pg.db.transactions import exists, writing
-from awsrel_pg.resolve.ids import cq_id
 from awsrel_pg.transform.cells import NULL
 from awsrel_pg.transform.plan import TablePlan
 from awsrel_pg.transform.rows import split_rows

@@ -2,7 +2,7 @@
 
 import pytest
 
-from awsrel_pg.resolve.ids import cq_id
+from awsrel_pg.aws.ids import cq_id
 from tests.support.rows import R2, A, B, R, resolve, row
 
 CHINA, GOV = "cn-north-1", "us-gov-west-1"

@@ -3,8 +3,8 @@
 import pytest
 
 import awsrel_pg
+from awsrel_pg.aws.ids import cq_id
 from awsrel_pg.demo.estate import load_estate
-from awsrel_pg.resolve.ids import cq_id
 from tests.support.acme import load_both_days, mistakes, synced_tables
 from tests.support.syncs import EDGE_COLUMNS, edges
 

@@ -4,7 +4,7 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 import awsrel_pg
-from awsrel_pg.resolve.ids import cq_id
+from awsrel_pg.aws.ids import cq_id
 from tests.support import cli
 from tests.support.rows import A, Row
 from tests.support.syncs import edges, links, queue, sync, topic

@@ -9,6 +9,7 @@ from functools import cache
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from awsrel_pg.aws.arn import Arn
 from awsrel_pg.errors import Refused
 from awsrel_pg.resolve.arns import Spellings
 from awsrel_pg.resolve.references import ARN, TYPES
@@ -69,7 +70,7 @@ def test_the_shortcuts_agree_with_the_search_and_any_arn_found_can_be_read(text)
     assert finder().whole(text) in (None, found)
     assert not found or (finder().may_hold(text) and finder().may_hold(json.dumps([text])))
     for arn in (one.value for one in found if one.type == ARN):
-        assert all(part in arn for reading in spellings().readings(arn) for part in reading.parts.values())
+        assert all(part in arn for reading in spellings().readings(Arn.parse(arn)) for part in reading.parts.values())
 
 
 @settings(max_examples=10)
@@ -82,7 +83,7 @@ def test_an_arn_of_each_shape_is_read_back_as_its_table(word):
     for name, table in catalog().tables.items():
         if table.arn and table.target:
             arn = "arn:aws:" + re.sub(r"\{(.*?)\}", value, table.arn)
-            assert name in {reading.spelling.table for reading in spellings().readings(arn)}
+            assert name in {reading.spelling.table for reading in spellings().readings(Arn.parse(arn))}
 
 
 @settings(max_examples=30)

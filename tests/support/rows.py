@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from awsrel_pg.resolve import ids
+from awsrel_pg.aws import ids
 from awsrel_pg.resolve.cells import CellFinder
 from awsrel_pg.resolve.estate import Layout
 from awsrel_pg.resolve.identity import Identity

@@ -2,7 +2,7 @@
 
 import pytest
 
-from awsrel_pg.resolve.ids import cq_id
+from awsrel_pg.aws.ids import cq_id
 from tests.transform.support import step, values
 
 NAMES = ["logs", "payroll"]

@@ -1,0 +1,1 @@
+"""AWS's and CloudQuery's own formats: ARNs, regions, row ids and policies. Nothing here reads a database."""
