@@ -12,11 +12,12 @@ from awsrel_pg.config.plugins import Config
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
 from awsrel_pg.db.snapshot import discover, snapshot, until_stable
 from awsrel_pg.errors import AwsrelError, Refused
+from awsrel_pg.schema.transform_key import protect_key, read_key
 from awsrel_pg.transform.names import Doubts
 from awsrel_pg.transform.plan import TablePlan, check_name
 from awsrel_pg.transform.planner import plan_tables
 from awsrel_pg.transform.publish import publish
-from awsrel_pg.transform.rekey import rekey, revealing_table, secret_key
+from awsrel_pg.transform.rekey import rekey, revealing_table
 from awsrel_pg.transform.sensitive import read_sensitive
 from awsrel_pg.transform.steps import ObfuscateSensitive, Step, parse_steps
 from awsrel_pg.transform.summary import Summary, TableSummary
@@ -49,6 +50,8 @@ def transform(
         sensitive = read_sensitive(tables_json)
         with connect(dsn) as reader, connect(dsn if to_dsn is None else to_dsn) as writer:
             job = Job(dsn, reader, resolve_schema(reader, schema), Target(writer, to_schema), steps, sensitive)
+            if not dry_run:
+                protect_key(reader, job.schema)
             try:
                 summary = until_stable(lambda: job.attempt(Doubts(allow_missing), dry_run))
             except Refused as refusal:
@@ -108,4 +111,4 @@ class Job:
 
     def _secret_key(self) -> bytes:
         with connect(self.dsn) as source:  # the reader's transaction cannot write
-            return secret_key(source, self.schema)
+            return read_key(source, self.schema)

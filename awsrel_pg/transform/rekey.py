@@ -5,7 +5,6 @@
 
 import hmac
 import re
-import secrets
 import uuid
 from collections.abc import Iterator, Sequence
 from itertools import chain, combinations, islice
@@ -16,13 +15,11 @@ from awsrel_pg.aws.ids import cq_id
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import SyncedTable, reading
-from awsrel_pg.db.transactions import exists, writing
 from awsrel_pg.transform.cells import NULL
 from awsrel_pg.transform.plan import TablePlan
 from awsrel_pg.transform.rows import split_rows
 from awsrel_pg.transform.spelling import speller
 
-KEY_TABLE = "awsrel_transform_key"
 ID_COLUMNS = ("_cq_id", "_cq_parent_id")
 NEVER_IN_A_KEY = ("_cq_id", "_cq_sync_time", "_cq_source_name", "_cq_sync_group_id")
 LIKELY_IN_A_KEY = re.compile(r"(?:^|_)(?:(arn|account_id|region|hash)|id|name|type|key|version)$")
@@ -43,22 +40,6 @@ def revealing_table(reader: Connection, tables: Sequence[TablePlan]) -> TablePla
                 if key is None or not lost.isdisjoint(key):
                     return table
     return None
-
-
-def secret_key(source: Connection, schema: str) -> bytes:
-    """Made on first use. After that it is only read, so a replica can serve as the source."""
-    table = sql.Identifier(schema, KEY_TABLE)
-    with writing(source, schema):
-        source.execute("select pg_catalog.pg_advisory_xact_lock(pg_catalog.hashtext(%s))", [table.as_string()])
-        if not exists(source, schema, KEY_TABLE):
-            source.execute(query("transform/create_key").format(table=table))
-        stored = source.execute(sql.SQL("select key from {}").format(table)).fetchone()
-        if stored:
-            return bytes(stored[0])
-        key = secrets.token_bytes(32)
-        with source.cursor().copy(sql.SQL("copy {} (key) from stdin").format(table)) as copy:  # keeps it out of logs
-            copy.write_row([key])
-        return key
 
 
 def rekey(tables: Sequence[TablePlan], key: bytes) -> None:
