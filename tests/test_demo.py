@@ -26,7 +26,7 @@ def test_the_demo_runs_the_job_answers_questions_and_leaves_nothing(scratch):
     assert done.returncode == 0, done.stderr
     asked = re.findall(r"^\$ awsrel-pg (\w+)", done.stdout, re.MULTILINE)
     assert asked == ["run", "diff", "unused", "dangling", "path", "show", "impact"]
-    assert re.search(r"aws_sqs_queues jobs +configuration.Environment.Variables.QUEUE_URL", done.stdout)
+    assert re.search(r"SQS queue jobs +configuration.Environment.Variables.QUEUE_URL", done.stdout)
     assert list(scratch.iterdir()) == []
 
 

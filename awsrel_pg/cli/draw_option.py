@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from awsrel_pg.cli.answers import print_notes
+from awsrel_pg.cli.output import print_notes
 from awsrel_pg.graph_files.files import require_writable
 
 if TYPE_CHECKING:

@@ -2,9 +2,11 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import typer
+
+from awsrel_pg.cli.option_sets import OptionSet
 
 
 class Format(StrEnum):
@@ -29,3 +31,19 @@ SchemaOption = Annotated[
     typer.Option("--schema", help="The schema that CloudQuery syncs into. Default: the connection's current one."),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the result.")]
+
+
+class Database(TypedDict):
+    dsn: str
+    schema: str | None
+
+
+def _database(dsn: DsnOption = None, config: ConfigOption = None, schema: SchemaOption = None) -> Database:
+    if config:  # the config reader is slow to import
+        from awsrel_pg.config.dsn import choose_dsn
+
+        dsn = choose_dsn(dsn, config)
+    return {"dsn": dsn or "", "schema": schema}
+
+
+DatabaseOptions = Annotated[Database, OptionSet(_database)]

@@ -1,34 +1,66 @@
-"""Printing data on stdout. Names and tags are other people's text, and stay text."""
+"""Printing rows as JSON, CSV or a table on stdout, and notes on stderr."""
 
 import csv
 import json
+import logging
 import sys
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
+from typing import TYPE_CHECKING
 
+from awsrel_pg.cli.logs import logger
 from awsrel_pg.cli.options import Format
+from awsrel_pg.cli.terminal import Span, print_table, say
 from awsrel_pg.text import printable, spreadsheet_safe
+
+if TYPE_CHECKING:
+    from awsrel_pg.questions.session import Row
 
 
 def print_rows(rows: Sequence[Mapping[str, object]], columns: Sequence[str], output_format: Format) -> None:
-    """Prints whole rows as JSON, or the given columns as CSV or an aligned table."""
+    """Prints whole rows as JSON, or the given columns as CSV or a table."""
     if output_format is Format.json:
         print_json(rows)
-        return
-    lines = [list(columns), *([_cell(row[column]) for column in columns] for row in rows)]
-    if output_format is Format.csv:
-        csv.writer(sys.stdout, lineterminator="\n").writerows(map(spreadsheet_safe, line) for line in lines)
-        return
-    lines = [list(map(printable, line)) for line in lines]
-    widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
-    for line in lines:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+    elif output_format is Format.csv:
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(columns)
+        on_terminal = sys.stdout.isatty()
+        for row in rows:
+            cells = [spreadsheet_safe(cell_text(row[column])) for column in columns]
+            writer.writerow(map(printable, cells) if on_terminal else cells)
+    else:
+        print_table([{column: cell_text(row[column]) for column in columns} for row in rows])
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2, default=str))
+    print(json.dumps(value, indent=2, default=cell_text))
 
 
-def _cell(value: object) -> str:
+def print_notes(notes: Iterable[str]) -> None:
+    sys.stdout.flush()
+    for note in notes:
+        if logger.isEnabledFor(logging.INFO):  # as it is when stderr must be JSON
+            logger.info("%s", printable(note), extra={"event": "note"})
+        else:
+            say(Span(note, "yellow"), hanging="  ", file=sys.stderr)
+
+
+def grouped(rows: Iterable["Row"], key: Callable[["Row"], object]) -> list[list["Row"]]:
+    """The rows that have each key, in the order in which the keys first appear."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[key(row)].append(row)
+    return list(groups.values())
+
+
+def cell_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
     if isinstance(value, list | tuple):
-        return ", ".join(map(_cell, value))
+        return ", ".join(map(cell_text, value))
+    if isinstance(value, dict):
+        return json.dumps(value, ensure_ascii=False, default=cell_text)
+    if isinstance(value, date):
+        return value.isoformat()
     return "" if value is None else str(value)

@@ -1,16 +1,23 @@
-"""What every command shares: its log options, and how it ends."""
+"""The program around the commands: finding them, listing them in --help, and ending with the right exit code."""
 
 import io
 import os
+import pkgutil
 import signal
 import sys
-from types import FrameType
+from collections.abc import Callable
+from importlib import import_module
+from types import FrameType, ModuleType
 from typing import Any, cast
 
 import typer
 from typer.core import TyperGroup
 
+from awsrel_pg.cli import commands
+from awsrel_pg.cli.help import Group
 from awsrel_pg.cli.logs import log_options, logger, start_logging
+from awsrel_pg.cli.option_sets import with_option_sets
+from awsrel_pg.cli.output import print_json
 from awsrel_pg.errors import AwsrelError
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -21,14 +28,31 @@ SIGNALLED = 128  # as in a shell, the exit code is this plus the signal's number
 class Program(TyperGroup):
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
-        shared = typer.Typer(add_completion=False)
-        shared.command()(log_options)
-        options = typer.main.get_command(shared).params
-        for command in self.commands.values():
-            command.params += options
         self._stopped_by: signal.Signals | None = None
+        self._errors_as_json = False
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return [module.name.replace("_", "-") for module in pkgutil.iter_modules(commands.__path__)]
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        """Imports only the command that is asked for."""
+        if cmd_name not in self.list_commands(ctx):
+            self.commands = dict.fromkeys(self.list_commands(ctx), self)  # from which Typer suggests a near name
+            return None
+        function = getattr(_module(cmd_name), cmd_name.replace("-", "_"))
+        command = _as_command(cmd_name, with_option_sets(function))
+        command.params += _as_command("log-options", log_options).params
+        return command
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for group in Group:
+            names = [name for name in self.list_commands(ctx) if _module(name).GROUP is group]
+            if names:
+                with formatter.section(group.value):
+                    formatter.write_dl([(name, self.get_command(ctx, name).help.partition("\n")[0]) for name in names])
 
     def invoke(self, ctx: Any) -> None:
+        self._errors_as_json = "--with-notes" in ctx.args
         cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
         start_logging()
         for number in STOP_SIGNALS:
@@ -63,5 +87,17 @@ class Program(TyperGroup):
             error = AwsrelError(f"The system refused: {error}\nFix the cause and try again.")
         if isinstance(error, AwsrelError):
             logger.error("%s", error, extra={"event": "failed", "exit_code": error.exit_code})
+            if self._errors_as_json:
+                print_json({"error": str(error), "exit_code": error.exit_code})
             return error.exit_code
         raise error
+
+
+def _module(command_name: str) -> ModuleType:
+    return import_module(f"{commands.__name__}.{command_name.replace('-', '_')}")
+
+
+def _as_command(name: str, function: Callable[..., None]) -> Any:
+    single = typer.Typer(add_completion=False, rich_markup_mode=None)
+    single.command(name)(function)
+    return typer.main.get_command(single)

@@ -1,13 +1,18 @@
 """The arguments and options that the questions share."""
 
-from pathlib import Path
-from typing import Annotated
+from typing import Annotated, TypedDict
 
 import typer
+
+from awsrel_pg.cli.option_sets import OptionSet
 
 RESOURCE_HELP = "An ARN, id, name, URL or host name."
 
 ResourceArgument = Annotated[str, typer.Argument(help=RESOURCE_HELP)]
+CentreArgument = Annotated[str | None, typer.Argument(help=f"Take only its neighbourhood. {RESOURCE_HELP}")]
+NeighbourhoodDepthOption = Annotated[
+    int | None, typer.Option("--depth", help="How far the neighbourhood reaches. Default: 1 step.")
+]
 AccountOption = Annotated[str | None, typer.Option("--account", metavar="ID", help="Look only in this account.")]
 RegionOption = Annotated[str | None, typer.Option("--region", metavar="REGION", help="Look only in this region.")]
 TableOption = Annotated[str | None, typer.Option("--table", metavar="TABLE", help="The resource is in this table.")]
@@ -16,10 +21,28 @@ GroupOption = Annotated[
 ]
 
 
-def connection_string(dsn: str | None, config: list[Path] | None) -> str:
-    """Imports the config reader only when there is a config to read."""
-    if not config:
-        return dsn or ""
-    from awsrel_pg.config.dsn import choose_dsn
+class Filters(TypedDict):
+    account: str | None
+    region: str | None
+    sync_group: str | None
 
-    return choose_dsn(dsn, config)
+
+class ResourceFilters(Filters):
+    table: str | None
+
+
+def _filters(account: AccountOption = None, region: RegionOption = None, sync_group: GroupOption = None) -> Filters:
+    return {"account": account, "region": region, "sync_group": sync_group}
+
+
+def _resource_filters(
+    account: AccountOption = None,
+    region: RegionOption = None,
+    table: TableOption = None,
+    sync_group: GroupOption = None,
+) -> ResourceFilters:
+    return {"account": account, "region": region, "table": table, "sync_group": sync_group}
+
+
+FilterOptions = Annotated[Filters, OptionSet(_filters)]
+ResourceFilterOptions = Annotated[ResourceFilters, OptionSet(_resource_filters)]

@@ -5,9 +5,8 @@ from pathlib import Path
 from awsrel_pg.graph_files.diagram import Diagram
 from awsrel_pg.graph_files.files import Written, require_writable
 from awsrel_pg.graph_files.vpcs import vpcs_of
-from awsrel_pg.questions.ask import naming
 from awsrel_pg.questions.naming import full_name, reason
-from awsrel_pg.questions.session import session
+from awsrel_pg.questions.session import filters, session
 
 MAX_RESOURCES = 20_000
 
@@ -28,7 +27,7 @@ def draw(
     """Draws a resource's neighbourhood, an account, a region or everything."""
     require_writable(Path(output))
     with session(dsn, schema) as opened:
-        scope = naming(account, region, table, sync_group)
+        scope = filters(account, region, table, sync_group)
         elements = opened.ask("awsrel_graph", resource=resource, max_depth=depth, max_rows=limit, **scope)
         nodes = [row for row in elements if row["element"] == "node"]
         vpcs = vpcs_of(opened.connection, nodes, sync_group)

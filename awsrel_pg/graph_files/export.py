@@ -11,8 +11,7 @@ from awsrel_pg.errors import Refused
 from awsrel_pg.graph_files.files import Written as Written
 from awsrel_pg.graph_files.files import replacing, require_writable
 from awsrel_pg.graph_files.formats import WRITERS, write_neo4j
-from awsrel_pg.questions.ask import naming
-from awsrel_pg.questions.session import Row, session
+from awsrel_pg.questions.session import Row, filters, session
 
 FORMATS = (*WRITERS, "neo4j")
 SUFFIXES = {
@@ -53,7 +52,7 @@ def export(
         raise Refused("Neo4j's import takes two files. Name a directory for them with --output.")
 
     counts: Counter[str] = Counter()
-    scope = naming(account, region, table, sync_group)
+    scope = filters(account, region, table, sync_group)
     with session(dsn, schema) as opened, ExitStack() as stack:
         rows = opened.stream(
             "awsrel_graph", resource=resource, max_depth=depth, max_rows=limit, records=records, **scope

@@ -1,1 +1,1 @@
-"""The questions that people ask of the graph. The answers come from the functions in sql/schema/0002_questions."""
+"""The questions as Python functions. Each calls a stored function, which holds the logic and the defaults."""

@@ -1,18 +1,22 @@
 """Calling the stored functions in one read-only snapshot, and collecting their caveats."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 import psycopg
 from psycopg import sql
 from psycopg.rows import dict_row
+from psycopg.types.string import TextLoader
 
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
+from awsrel_pg.db.queries import query
 from awsrel_pg.errors import Refused
 from awsrel_pg.schema import install
 
+CUT = "AW001"  # the SQLSTATE of the notice that awsrel_note_cut raises
 REFUSAL = "AW002"  # the SQLSTATE of awsrel_require
 MAX_INTEGER = 2**31 - 1
 BATCH_ROWS = 5000
@@ -28,10 +32,9 @@ class Answer:
     columns: list[str]
     notes: list[str]
     resource: Row | None = None  # the one that was asked about
-
-    @property
-    def truncated(self) -> bool:
-        return any(note.startswith("This answer was cut") for note in self.notes)
+    truncated: bool = False
+    synced_at: datetime | None = None
+    account_names: dict[str, str] = field(default_factory=dict)  # by id, where the organisation's accounts are synced
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -46,20 +49,37 @@ class Session:
 
     connection: Connection
     notes: list[str] = field(default_factory=list)
+    truncated: bool = False
+
+    def rows(self, function: str, **arguments: object) -> list[Row]:
+        return self._fetch(function, arguments)[0]
 
     def ask(self, function: str, **arguments: object) -> Answer:
-        with self.connection.cursor(row_factory=dict_row) as cursor:
-            rows = list(map(_plain, cursor.execute(_call(function, arguments))))
-            return Answer(rows, [column.name for column in cursor.description or ()], self.notes)
+        """The function's rows, with all the notes that this session has had so far."""
+        rows, columns = self._fetch(function, arguments)
+        accounts: dict[str, str] = dict(self.connection.execute(query("questions/account_names")).fetchall())
+        truncated = self.truncated or any(row.get("truncated") for row in rows[:1])
+        return Answer(rows, columns, self.notes, truncated=truncated, account_names=accounts)
+
+    def ask_about(self, function: str, resource: str, filters: Mapping[str, object], **arguments: object) -> Answer:
+        """Asks a function about one resource, and finds which resource that was."""
+        answer = self.ask(function, resource=resource, **filters, **arguments)
+        return replace(answer, resource=self.rows("awsrel_find", resource=resource, **filters)[0])
 
     def stream(self, function: str, **arguments: object) -> Generator[Row, None, None]:
         with self.connection.cursor(function, row_factory=dict_row) as cursor:
             cursor.itersize = BATCH_ROWS
-            yield from map(_plain, cursor.execute(_call(function, arguments)))
+            yield from cursor.execute(_call(function, arguments))
 
     def note(self, notice: psycopg.errors.Diagnostic) -> None:
         if notice.message_primary and notice.message_primary not in self.notes:
             self.notes.append(notice.message_primary)
+        self.truncated |= notice.sqlstate == CUT
+
+    def _fetch(self, function: str, arguments: dict[str, object]) -> tuple[list[Row], list[str]]:
+        with self.connection.cursor(row_factory=dict_row) as cursor:
+            rows = cursor.execute(_call(function, arguments)).fetchall()
+            return rows, [column.name for column in cursor.description or ()]
 
 
 @contextmanager
@@ -77,6 +97,7 @@ def session(dsn: str, schema: str | None) -> Iterator[Session]:
                 "Build it with `awsrel-pg run`, or name the right schema with --schema."
             )
         connection.execute(sql.SQL("set local search_path = {}, pg_temp").format(sql.Identifier(schema)))
+        connection.adapters.register_loader("uuid", TextLoader)
         opened = Session(connection)
         connection.add_notice_handler(opened.note)
         try:
@@ -85,6 +106,19 @@ def session(dsn: str, schema: str | None) -> Iterator[Session]:
             if error.sqlstate == REFUSAL:
                 raise Refused(error.diag.message_primary) from None
             raise
+
+
+def filters(
+    account: str | None = None, region: str | None = None, table: str | None = None, sync_group: str | None = None
+) -> dict[str, object]:
+    """The usual filters, under the names that the stored functions have for them."""
+    return {"in_account": account, "in_region": region, "in_table": table, "sync_group": sync_group}
+
+
+def listed(values: str | Iterable[str] | None) -> list[str] | None:
+    """A repeatable option's values, each of which may be several with commas between them. None if there are none."""
+    texts = [values] if isinstance(values, str) else values or ()
+    return [name.strip() for text in texts for name in text.split(",")] or None
 
 
 def _call(function: str, arguments: dict[str, object]) -> sql.Composed:
@@ -104,10 +138,3 @@ def _storable(value: object) -> object:
     if isinstance(value, int) and not isinstance(value, bool):
         return max(-MAX_INTEGER, min(value, MAX_INTEGER))
     return value
-
-
-def _plain(row: Row) -> Row:
-    for column in ("cq_id", "target_cq_id"):
-        if row.get(column):
-            row[column] = str(row[column])
-    return row

@@ -10,7 +10,10 @@ from typer.testing import CliRunner
 
 import awsrel_pg
 from awsrel_pg import Refused
-from awsrel_pg.cli import answers, app
+from awsrel_pg.cli import app
+from awsrel_pg.cli.answers import Output
+from awsrel_pg.cli.commands.impact import print_impact
+from awsrel_pg.cli.commands.show import print_show
 from awsrel_pg.cli.options import Format
 from tests.questions.estates import HOSTILE_NAMES, build, group, instance, names, volume
 from tests.support import cli
@@ -48,17 +51,17 @@ def test_every_format_prints_what_the_function_returns(day2, question):
 
 def test_show_prints_a_tree(dsn, capsys):
     build(dsn, [group(1, 2), group(2, 3), group(3), group(4, tags={"see": "sg-00000000000000001"})])
-    answers.print_show(awsrel_pg.show("g1", dsn, depth=2))
+    print_show(awsrel_pg.show("g1", dsn, depth=2))
     assert [" ".join(line.split()) for line in capsys.readouterr().out.replace("0" * 16, "").splitlines()] == [
-        f"aws_ec2_security_groups security-group/sg-1 (g1) [{A} {R}]",
-        "├─→ aws_ec2_security_groups security-group/sg-2 (g2) ip_permissions[].UserIdGroupPairs[].GroupId",
-        "│ └─→ aws_ec2_security_groups security-group/sg-3 (g3) ip_permissions[].UserIdGroupPairs[].GroupId",
-        "└─← aws_ec2_security_groups security-group/sg-4 (g4) tags.see (mention)",
+        f"security group g1 (sg-1) in {A}, {R}",
+        "├─→ security group g2 (sg-2) ip_permissions[].UserIdGroupPairs[].GroupId",
+        "│ └─→ security group g3 (sg-3) ip_permissions[].UserIdGroupPairs[].GroupId",
+        "└─← security group g4 (sg-4) tags.see (mention)",
     ]
 
 
 def test_a_cut_impact_gives_no_total(day1, capsys):
-    answers.print_impact(awsrel_pg.impact(QUEUE, day1, limit=2))
+    print_impact(awsrel_pg.impact(QUEUE, day1, limit=2))
     assert capsys.readouterr().out.endswith("\nAt least 2 resources depend on it.\n")
 
 
@@ -88,11 +91,11 @@ def test_notes_follow_the_log_format(day1):
 
 def test_names_stay_text_at_the_terminal(hostile, capsys):
     answer = awsrel_pg.show("g0", hostile)
-    answers.print_show(answer)
+    print_show(answer)
     lines = capsys.readouterr().out.splitlines()
     assert len(lines) == 1 + len(HOSTILE_NAMES)
     assert all(map(str.isprintable, lines))
-    answers.print_show(answer, Format.csv)
+    Output(Format.csv).give(answer, print_show)
     assert "'=SUM(1,2)" in capsys.readouterr().out
     with pytest.raises(Refused, match="Did you mean") as refusal:
         awsrel_pg.show("two lines red", hostile)

@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from awsrel_pg.cli import app
-from awsrel_pg.cli.answers import CAUSES
+from awsrel_pg.cli.commands.coverage import CAUSES
 from awsrel_pg.questions.facts import load_facts
 
 DOCS = Path(__file__).parents[2] / "docs"

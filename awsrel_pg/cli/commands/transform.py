@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from awsrel_pg.cli.help import Group
 from awsrel_pg.cli.logs import logger
 from awsrel_pg.cli.options import ConfigOption, DsnOption, Format, FormatOption, SchemaOption
 from awsrel_pg.cli.output import print_json, print_rows
@@ -14,6 +15,7 @@ from awsrel_pg.text import printable
 if TYPE_CHECKING:
     from awsrel_pg.transform import Summary
 
+GROUP = Group.SHARE
 ACTIONS = ("kept", "hidden", "removed", "renamed", "added", "recased", "rekeyed", "rows_dropped_by")
 
 

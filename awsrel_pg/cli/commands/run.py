@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from awsrel_pg.cli.help import Group
 from awsrel_pg.cli.logs import logger
 from awsrel_pg.cli.options import ConfigOption, DsnOption, Format, FormatOption, SchemaOption
 from awsrel_pg.cli.output import print_json, print_rows
@@ -18,6 +19,7 @@ from awsrel_pg.text import printable, some
 if TYPE_CHECKING:
     from awsrel_pg.job.summary import Summary
 
+GROUP = Group.BUILD
 SEVERAL = "Repeatable, or separated by commas."
 
 

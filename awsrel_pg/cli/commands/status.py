@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import awsrel_pg
+from awsrel_pg.cli.help import Group
 from awsrel_pg.cli.options import ConfigOption, DsnOption, Format, FormatOption, SchemaOption
 from awsrel_pg.cli.output import print_json, print_rows
 from awsrel_pg.config.dsn import choose_dsn
@@ -14,6 +15,7 @@ from awsrel_pg.text import printable, some
 if TYPE_CHECKING:
     from awsrel_pg.job.status import RunRecord
 
+GROUP = Group.BUILD
 COLUMNS = ("run", "started", "outcome", "seconds", "edges", "added", "removed", "settings", "error")
 
 

@@ -7,6 +7,9 @@ from typing import Annotated
 
 import typer
 
+from awsrel_pg.cli.help import Group
+
+GROUP = Group.BUILD
 FUNCTION = "arn:aws:lambda:us-east-1:111122223333:function:api"
 QUEUE = "arn:aws:sqs:us-east-1:111122223333:jobs-dlq"
 BUCKET = "acme-prod-assets-us-east-1"
@@ -32,8 +35,8 @@ def demo(
 
 def _sync_and_run(dsn: str) -> None:
     import awsrel_pg
+    from awsrel_pg.cli.commands.run import print_summary
     from awsrel_pg.cli.options import Format
-    from awsrel_pg.cli.run import print_summary
     from awsrel_pg.demo.estate import load_estate
 
     print("acme is a made-up organisation that CloudQuery synced on two days. The job runs after each sync.")
@@ -46,21 +49,27 @@ def _sync_and_run(dsn: str) -> None:
 
 def _ask(dsn: str) -> None:
     import awsrel_pg
-    from awsrel_pg.cli import answers
+    from awsrel_pg.cli.answers import Output
+    from awsrel_pg.cli.commands.dangling import print_dangling
+    from awsrel_pg.cli.commands.diff import print_diff
+    from awsrel_pg.cli.commands.impact import print_impact
+    from awsrel_pg.cli.commands.path import print_path
+    from awsrel_pg.cli.commands.show import print_show
+    from awsrel_pg.cli.commands.unused import print_unused
 
     changes, loose = awsrel_pg.diff(dsn), awsrel_pg.dangling(dsn, region=REGION)
     _heading("diff", f"What changed overnight? These are {LINES_SHOWN} of the {len(changes)} changes.")
-    answers.print_diff(replace(changes, rows=changes.rows[:LINES_SHOWN]))
+    Output().give(replace(changes, rows=changes.rows[:LINES_SHOWN]), print_diff)
     _heading("unused --kind volumes", "Which volumes does nothing use?")
-    answers.print_unused(awsrel_pg.unused(dsn, kinds=["volumes"]))
+    Output().give(awsrel_pg.unused(dsn, kinds=["volumes"]), print_unused)
     _heading(f"dangling --region {REGION}", f"What refers to something gone? These are {LINES_SHOWN} of {len(loose)}.")
-    answers.print_dangling(replace(loose, rows=loose.rows[:LINES_SHOWN]))
+    Output().give(replace(loose, rows=loose.rows[:LINES_SHOWN]), print_dangling)
     _heading(f"path {BUCKET} {DATABASE}", "How are these two connected?")
-    answers.print_path(awsrel_pg.path(BUCKET, DATABASE, dsn))
+    Output().give(awsrel_pg.path(BUCKET, DATABASE, dsn), print_path)
     _heading(f"show {FUNCTION}", "What does this function use, and what uses it?")
-    answers.print_show(awsrel_pg.show(FUNCTION, dsn))
+    Output().give(awsrel_pg.show(FUNCTION, dsn), print_show)
     _heading(f"impact {QUEUE}", "What breaks without this queue?")
-    answers.print_impact(awsrel_pg.impact(QUEUE, dsn))
+    Output().give(awsrel_pg.impact(QUEUE, dsn), print_impact)
 
 
 def _heading(command: str, comment: str) -> None:

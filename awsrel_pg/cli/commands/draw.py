@@ -1,0 +1,31 @@
+"""The `draw` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import awsrel_pg
+from awsrel_pg.cli.help import Group
+from awsrel_pg.cli.options import DatabaseOptions
+from awsrel_pg.cli.output import print_notes
+from awsrel_pg.cli.question_options import CentreArgument, NeighbourhoodDepthOption, ResourceFilterOptions
+
+GROUP = Group.SHARE
+
+
+def draw(
+    resource: CentreArgument = None,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")] = Path("graph.html"),
+    depth: NeighbourhoodDepthOption = None,
+    limit: Annotated[int, typer.Option(help="The most resources to draw.")] = 20_000,
+    *,
+    filters: ResourceFilterOptions,
+    database: DatabaseOptions,
+) -> None:
+    """Draw the graph, or a neighbourhood, account or region of it, as one offline HTML file.
+
+    Example: awsrel-pg draw --account 111122223333 -o graph.html
+    """
+    written = awsrel_pg.draw(output, resource=resource, depth=depth, limit=limit, **filters, **database)
+    print_notes([*written.notes, f"Wrote {written.nodes:,} resources and {written.links:,} links to {output}."])
