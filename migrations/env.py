@@ -6,6 +6,7 @@ Without `dsn` the connection comes from AWSREL_DSN or libpq's PG* variables. The
 """
 
 import os
+from contextlib import nullcontext
 
 from alembic import context
 from alembic.util import CommandError
@@ -16,7 +17,8 @@ from awsrel_pg.db.connection import Connection, connect, resolve_schema
 from awsrel_pg.db.locks import Patience, lock_migrations
 from awsrel_pg.db.transactions import writing
 from awsrel_pg.errors import AwsrelError
-from awsrel_pg.schema.install import VERSION_TABLE, prepare_migration
+from awsrel_pg.schema.install import changing
+from awsrel_pg.schema.revisions import VERSION_TABLE
 
 
 def migrate(connection: Connection, schema: str) -> None:
@@ -37,6 +39,15 @@ def migrate(connection: Connection, schema: str) -> None:
             raise error.orig or error from None  # the driver's own errors are the ones that we explain
 
 
+def has_destination() -> bool:
+    """False for the commands that only look, such as `alembic current`."""
+    try:
+        context.get_revision_argument()
+    except KeyError:
+        return False
+    return True
+
+
 if context.is_offline_mode():
     raise CommandError("Offline mode is not supported. The SQL of each revision is in sql/schema.")
 if "connection" in context.config.attributes:
@@ -48,7 +59,7 @@ else:
             name = resolve_schema(own, arguments.get("schema"))
             with writing(own, name):
                 lock_migrations(own, name, Patience.BOUNDED)
-                prepare_migration(own, name, Patience.BOUNDED)
-                migrate(own, name)
+                with changing(own, name, Patience.BOUNDED) if has_destination() else nullcontext():
+                    migrate(own, name)
     except AwsrelError as error:
         raise CommandError(str(error)) from error

@@ -7,7 +7,10 @@ import pytest
 from hypothesis import settings
 from psycopg.conninfo import make_conninfo
 
+import awsrel_pg
 from awsrel_pg.demo.cluster import server_programs
+from tests.support.runs import first_sync, next_sync
+from tests.support.syncs import edges
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -36,3 +39,27 @@ def db(postgresql):
 def dsn(db):
     info = db.info
     return make_conninfo(host=info.host, port=info.port, user=info.user, dbname=info.dbname)
+
+
+@pytest.fixture
+def outdated(db, dsn):
+    """The edges of one sync, beside the rows of the next."""
+    first_sync(db)
+    awsrel_pg.run(dsn)
+    next_sync(db)
+    return edges(db)
+
+
+@pytest.fixture
+def role(db):
+    """Makes roles, which belong to the whole server and so are dropped afterwards."""
+    made = []
+
+    def make(name, options=""):
+        db.execute(f"create role {name} login {options}")
+        made.append(name)
+        return name
+
+    yield make
+    for name in made:
+        db.execute(f"drop owned by {name} cascade; drop role {name}")

@@ -11,22 +11,22 @@ from awsrel_pg.db.snapshot import Row
 from awsrel_pg.job.plan import Plan
 from awsrel_pg.job.settings import Slots
 from awsrel_pg.job.state import scope
-from awsrel_pg.questions import facts
-from awsrel_pg.questions.skipped import narrowed_tables
 from awsrel_pg.resolve.references import TYPES
+from awsrel_pg.rules import roles
+from awsrel_pg.rules.skipped import narrowed_tables
 
 
 def update(
     connection: Connection, run_id: int, plan: Plan, slots: Slots, group: str | None, *, filled: bool, code: str
-) -> None:
-    """Runs last in the run's transaction. `filled` if the run's scope had no edges, so that all of them are new."""
+) -> int:
+    """Returns the pass. `filled` if the run's scope had no edges, so that all of them are new."""
 
     def execute(name: str, **values: object) -> Cursor[Row]:
         return connection.execute(query(f"history/{name}").format(run=run_id, **scope(slots, group), **values))
 
     estate = plan.estate
     parents = {name: layout.parents for name, layout in estate.layouts.items()}
-    execute("facts", tables=Jsonb(facts.table_rows(estate.catalog, parents)), kinds=Jsonb(facts.kind_rows()))
+    execute("facts", tables=Jsonb(roles.table_rows(estate.catalog, parents)), kinds=Jsonb(roles.kind_rows()))
     execute(
         "readings",
         narrowed=narrowed_tables(estate.layouts.values(), estate.skip_columns),
@@ -39,10 +39,12 @@ def update(
         for (name, source, account), time in plan.group_times.items()
         if group not in (None, name)
     ]
-    if execute("begin", code=code, synced=Jsonb(synced)).fetchone() == (True,):
+    ((pass_id, has_earlier_pass),) = execute("begin", code=code, synced=Jsonb(synced))
+    if has_earlier_pass:
         ((turned, current),) = execute("turned_groups").set_result(-1)
         execute("changes", filled=filled, turned=turned, current=current)
     execute("finish")
+    return int(pass_id)
 
 
 def _rows_without_id(plan: Plan) -> dict[str, Counter[str]]:

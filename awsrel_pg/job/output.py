@@ -12,6 +12,7 @@ from msgspec import Struct, field
 
 from awsrel_pg.aws import ids
 from awsrel_pg.job import binary, tally
+from awsrel_pg.job.derive import FactBatch
 from awsrel_pg.job.labels import Labels
 from awsrel_pg.job.plan import TablePlan
 from awsrel_pg.job.selects import DIGEST_RANGE, Node
@@ -30,7 +31,7 @@ EDGE_COLUMNS = (
     "target_table", "relationship_type", "target_cq_id", "target_identifier",
 )  # fmt: skip
 RESOURCE_COLUMNS = (
-    "table_name", "cq_id", "arn", "sync_group", "source_name", "account_id", "region",
+    "table_name", "cq_id", "own_arn", "sync_group", "source_name", "account_id", "region",
     "identifier", "name", "aliases", "parent_table", "parent_cq_id", "pinned", "digest", "lookups", "answers", "tally",
 )  # fmt: skip
 GAP_COLUMNS = (
@@ -57,6 +58,7 @@ class Output(Struct):
     resources: bytes = b""  # one without a digest has gone
     gaps: bytes = b""
     counts: Counter[str] = field(default_factory=Counter)
+    facts: FactBatch = field(default_factory=FactBatch)
     is_new: bool = False  # nothing is stored for its rows
 
 

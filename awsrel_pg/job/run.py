@@ -85,12 +85,11 @@ def _attempt(request: Request, writing: Connection, schema: str) -> Summary:
 
 def _upgrade_beforehand(request: Request, connection: Connection, schema: str) -> None:
     """Readers and other shards must not wait for a whole run to see the schema change."""
-    head = install.revisions()[-1]
-    revision = install.installed_revision(connection, schema)
-    if request.dry_run or revision == head or (revision is None and request.slots == Slots()):
+    is_first = install.installed_revision(connection, schema) is None and request.slots == Slots()
+    if request.dry_run or is_first or install.is_current(connection, schema):
         return
     with transactions.writing(connection, schema):
         lock_migrations(connection, schema, Patience.UNBOUNDED if request.wait else Patience.BOUNDED)
-        if install.installed_revision(connection, schema) != head:
+        if not install.is_current(connection, schema):
             source_tables(schema, discover(connection, schema), request.settings)
             install.migrate(connection, schema, Patience.UNBOUNDED if request.wait else Patience.BRIEF)

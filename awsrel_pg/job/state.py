@@ -1,6 +1,7 @@
 """What earlier runs left, and the fingerprints that say whether it still holds."""
 
 import hashlib
+import os
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -43,10 +44,10 @@ def scope(slots: Slots, sync_group: str | None) -> dict[str, Any]:
 def code_fingerprint(rule_texts: Collection[str]) -> str:
     """Of the package's code, SQL and catalog, and of the user's rules."""
     package, digest = Path(awsrel_pg.__file__).parent, hashlib.sha256(repr(rule_texts).encode())
-    code = (f"{folder}*.py" for folder in ("", "db/", "schema/", "job/", "questions/", "resolve/", "rules/"))
-    for pattern in (*code, "sql/**/*.sql", "catalog/*/*"):
-        for path in sorted(package.glob(pattern)):
-            digest.update(path.read_bytes())
+    for folder, subfolders, names in os.walk(package, followlinks=True):
+        subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
+        for name in sorted(names):
+            digest.update(Path(folder, name).read_bytes())
     return digest.hexdigest()
 
 

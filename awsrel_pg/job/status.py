@@ -64,6 +64,7 @@ def status(dsn: str = "", *, schema: str | None = None, sync_group: str | None =
 
 def _read(connection: Connection, schema: str, sync_group: str | None, runs: int) -> Status:
     with snapshot(connection):
+        connection.execute(transactions.search_path(schema))
         revision = install.installed_revision(connection, schema)
         try:
             install.require_whole(connection, schema, revision)
@@ -71,10 +72,9 @@ def _read(connection: Connection, schema: str, sync_group: str | None, runs: int
             return Status(schema, revision, {"damaged": str(damage)})
         if revision is None:
             return Status(schema, None, {"not_built": "Nothing is installed. Build the graph with `awsrel-pg run`."})
-        if revision != install.revisions()[-1]:
+        if not install.is_current(connection, schema):
             return Status(schema, revision, dict([_OLD_REVISION]))
         found = survey(connection, discover(connection, schema))
-        connection.execute(transactions.search_path(schema))
         _require_readable(connection, found)
         parts = [_Part(*row) for row in connection.execute(query("status/parts"))]
         records = [RunRecord(*row) for row in connection.execute(query("status/runs"), [runs])]

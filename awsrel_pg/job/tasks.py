@@ -6,12 +6,13 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.snapshot import Row
 from awsrel_pg.job import tally
 from awsrel_pg.job.cursor import batches
+from awsrel_pg.job.derive import FactReader, readable_columns
 from awsrel_pg.job.output import Output, TableOutput
 from awsrel_pg.job.plan import Piece, Plan, TablePlan
 from awsrel_pg.job.selects import Node, Selects
@@ -44,6 +45,7 @@ class Tasks:
     def __init__(self, connection: Connection, briefing: Briefing, index_descriptor: int) -> None:
         self._connection, self._briefing, self._index_descriptor = connection, briefing, index_descriptor
         self._plan, self._estate = briefing.plan, briefing.plan.estate
+        self._shared_facts: set[Any] = set()
         connection.execute("set local work_mem = '64MB'; set local cursor_tuple_fraction = 1")
 
     def index(self, piece: Piece) -> Iterator[Segment]:
@@ -57,14 +59,16 @@ class Tasks:
         plan = self._plan.tables[piece.table]
         scanner = Scanner(self._estate, self._finder, self._resolver, piece.table, source=plan.is_source)
         output = TableOutput(plan, scanner, self._index, self._estate.catalog.tables[piece.table])
-        selects, salt = Selects(plan, piece.slots, output.columns), self._salt(plan, output.columns)
+        readable = readable_columns(plan.table, self._estate.skip_columns) if plan.is_source else None
+        facts = FactReader(plan.table, readable, output.columns, self._shared_facts)
+        selects, salt = Selects(plan, piece.slots, facts.columns), self._salt(plan, facts.columns)
         parts = (yield from self._compare(plan, selects, salt, output)) if self._briefing.compare else [_Part(None)]
         for nodes, is_new in parts:
             with batches(self._connection, plan.table, selects.to_scan(salt, nodes), large=plan.table.toasted) as found:
                 for batch in found if selects.has_unique_ids else _whole_nodes(found):
                     rows = scanner.scan(batch)
                     encoded = output.encode(rows, None) if selects.has_unique_ids else output.encode(*_by_node(rows))
-                    encoded.is_new = is_new
+                    encoded.is_new, encoded.facts = is_new, facts.read(rows)
                     yield encoded
 
     def _compare(

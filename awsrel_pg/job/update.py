@@ -13,6 +13,7 @@ from awsrel_pg.db.locks import Patience, lock_finishing
 from awsrel_pg.db.snapshot import discover
 from awsrel_pg.errors import AwsrelError, Refused
 from awsrel_pg.job import for_questions, state
+from awsrel_pg.job.derive import FactWriter, record_inputs
 from awsrel_pg.job.output import Output
 from awsrel_pg.job.plan import Plan, make_plan, source_tables
 from awsrel_pg.job.pool import Pool
@@ -50,15 +51,14 @@ class Update:
             summary = replace(Summary(**stored.summary), by_type=by_type, added=0, removed=0, unchanged=True)
             return self._record(summary)[0]
         self._require_group(found, stored or state.Stored())
-        with _temporary_space():
+        with _temporary_space(), FactWriter(self._writing) as self._facts:
             return self._rebuild(found, sources, stored, fingerprints)
 
     def _read_stored(self) -> state.Stored | None:
         """None if the schema has yet to be migrated."""
-        head = install.revisions()[-1]
-        if install.installed_revision(self._writing, self._schema) != head:
+        if not install.is_current(self._writing, self._schema):
             return None
-        install.require_whole(self._writing, self._schema, head)
+        install.require_whole(self._writing, self._schema, install.revisions()[-1])
         return state.read_stored(self._writing, self._slots, self._group)
 
     def _trusts(self, stored: state.Stored, found: Survey) -> bool:
@@ -95,9 +95,11 @@ class Update:
         lock_finishing(self._writing, self._schema)
         writer.record_survey(plan, sources)
         summary, run_id = self._record(summary)
-        for_questions.update(
+        pass_id = for_questions.update(
             self._writing, run_id, plan, self._slots, self._group, filled=stored.is_empty, code=request.code_fingerprint
         )
+        record_inputs(self._writing, found.tables, sources, self._settings.skip_columns)
+        self._facts.write(pass_id, is_everything=not trusted)
         # A run of one group cannot vouch for the others' edges.
         writer.record_slots(run_id, plan, fingerprints, stored.edits if self._group is None else None)
         summary = replace(summary, seconds=request.seconds())
@@ -124,6 +126,7 @@ class Update:
         expected = max(1, total * self._slots.size // Slots().size)
         for output in outputs:
             counts.update(output.counts)
+            self._facts.keep(output.facts)
             self._request.progress(f"Scanned {counts['rows']:,} rows ({min(1, counts['rows'] / expected):.0%})")
             yield output
         self._stage("Writing the edges")

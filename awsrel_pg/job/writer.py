@@ -28,7 +28,8 @@ Part = tuple[str, bytes]  # a table and COPY data for it
 _STORED = EDGE_TABLE, "awsrel_resources", "awsrel_row_gaps"
 _STAGED = "awsrel_staged_edges", "awsrel_staged_resources", "awsrel_staged_gaps"
 _ADDED = "awsrel_added_edges"
-_COLUMNS = {_ADDED: EDGE_COLUMNS} | {
+_NEW_ROWS = "awsrel_new_resources"
+_COLUMNS = {_ADDED: EDGE_COLUMNS, _NEW_ROWS: RESOURCE_COLUMNS} | {
     table: columns
     for tables in (_STORED, _STAGED)
     for table, columns in zip(tables, (EDGE_COLUMNS, RESOURCE_COLUMNS, GAP_COLUMNS), strict=True)
@@ -167,6 +168,7 @@ def _new_or_staged(outputs: Iterable[Output]) -> Iterator[Part]:
         yield from _parts(output, _STORED if output.is_new else _STAGED)
         if output.is_new:
             yield _ADDED, output.edges
+            yield _NEW_ROWS, output.resources
 
 
 def _columns(names: Sequence[str], rows: Sequence[Sequence[object]]) -> dict[str, list[object]]:

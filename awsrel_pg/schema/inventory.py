@@ -1,64 +1,98 @@
-"""What the revisions install, read from their SQL, and which of it a schema holds."""
+"""Which of a schema's objects are ours. A name is no proof, so each upgrade lists what it made in awsrel_objects.
 
-import re
-from functools import cache
+The schema must be the first on the connection's search path.
+"""
+
+import csv
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass, field
 from importlib.resources import files
-from importlib.resources.abc import Traversable
-from typing import NamedTuple
 
 from psycopg import sql
 
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
+from awsrel_pg.db.transactions import exists
+from awsrel_pg.schema.revisions import VERSION_TABLE
 
-_CREATE = re.compile(r"(?:or replace |unique )?(\w+) (?:if not exists )?(\w+)")
+LIST_TABLE = "awsrel_objects"
 
 
-class Installed(NamedTuple):
-    kind: str  # table, view, index, function, type or trigger
-    name: str
-    table: str  # a trigger's; otherwise empty
-    definition: str
+@dataclass(frozen=True)
+class SchemaObject:
+    kind: str  # table, index, view, function, type or trigger
+    name: str  # As DROP takes it: a function's has its argument types, and a trigger's has its table.
+    is_public: bool = field(default=False, compare=False)  # An upgrade keeps it in place, for what users built on it.
+    definition: str | None = field(default=None, compare=False)  # Only an index has one.
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.name} on {self.table}" if self.table else f"{self.kind} {self.name}"
+        return f"{self.kind} {self.name}"
 
     @property
-    def drop(self) -> sql.SQL:
-        return sql.SQL(f"drop {self}")
+    def holds_data(self) -> bool:
+        return self.kind in ("table", "index")
 
 
-def revisions() -> list[str]:
-    """Every revision, oldest first. Read from the file names, because importing Alembic is slow."""
-    names = (file.name for file in (files("awsrel_pg") / "migrations" / "versions").iterdir())
-    return sorted(name.removesuffix(".py") for name in names if name.endswith(".py"))
+VERSION = SchemaObject("table", VERSION_TABLE)
+LIST = SchemaObject("table", LIST_TABLE)
 
 
-def sql_files(revision: str) -> list[Traversable]:
-    return sorted((files("awsrel_pg") / "sql" / "schema" / revision).iterdir(), key=lambda file: file.name)
+def candidates(connection: Connection) -> list[SchemaObject]:
+    """The objects that are named as ours are, oldest first. A view of ours is public if it has a comment."""
+    found = connection.execute(query("schema/objects"))
+    return [SchemaObject(kind, name, comment is not None, definition) for kind, name, definition, comment in found]
 
 
-@cache
-def objects(last_revision: str) -> list[Installed]:
-    """In the order of their making. Each starts with `create` in the first column of a line."""
-    found = {}
-    for revision in revisions()[: revisions().index(last_revision) + 1]:
-        for file in sql_files(revision):
-            for rest in f"\n{file.read_text(encoding='utf-8')}".split("\ncreate ")[1:]:
-                start = _CREATE.match(rest)
-                assert start is not None
-                table = rest.partition(" on ")[2].split()[0] if start[1] == "trigger" else ""
-                found[start[1], start[2], table] = Installed(start[1], start[2], table, f"create {rest}")
-    return list(found.values())
+def listed(connection: Connection, schema: str, revision: str | None) -> list[SchemaObject]:
+    """What was installed, in the order of its making, whether or not it is still there."""
+    if exists(connection, schema, LIST_TABLE):
+        found = connection.execute("select kind, name, is_public, definition from awsrel_objects order by position")
+        return [SchemaObject(*row) for row in found]
+    # Release 0.1.0 kept no list.
+    text = (files("awsrel_pg") / "sql" / "schema" / "objects_before_0003.tsv").read_text(encoding="utf-8")
+    rows = list(csv.DictReader(text.splitlines(), delimiter="\t"))
+    objects = [
+        SchemaObject(row["kind"], row["name"], row["audience"] == "public", row["definition"])
+        for row in rows
+        if revision is None or row["revision"] <= revision
+    ]
+    has_lost_list = revision is not None and revision > rows[-1]["revision"]
+    return [VERSION, *objects, *([LIST] if has_lost_list else [])]
 
 
-def shows_installation(present: list[Installed]) -> bool:
-    """Without any of our private objects, those with the public names are someone else's."""
-    return any(one.name.startswith("awsrel_") for one in present)
+def take_stock(
+    connection: Connection, schema: str, revision: str | None
+) -> tuple[list[SchemaObject], list[SchemaObject]]:
+    """Our objects that are present, and those that are missing."""
+    wanted, held = listed(connection, schema, revision), set(candidates(connection))
+    present = [one for one in wanted if one in held]
+    if revision is not None:
+        return present, [one for one in wanted if one not in held]
+    # Without any of our private objects, those that have the public names are someone else's.
+    if any(one.name.startswith("awsrel_") and one != VERSION for one in present):
+        return present, [VERSION]
+    return [one for one in present if one == VERSION], []
 
 
-def take_stock(connection: Connection, schema: str, revision: str | None) -> tuple[list[Installed], list[Installed]]:
-    """The objects of the revision, or else of the newest, that are present, and those that are missing."""
-    wanted = objects(revision or revisions()[-1])
-    held = set(connection.execute(query("install/objects"), {"schema": schema, "names": [one.name for one in wanted]}))
-    return [one for one in wanted if one[:3] in held], [one for one in wanted if one[:3] not in held]
+def record(connection: Connection, objects: Sequence[SchemaObject]) -> None:
+    connection.execute("delete from awsrel_objects")
+    with connection.cursor().copy("copy awsrel_objects from stdin") as copy:
+        for position, one in enumerate(objects):
+            copy.write_row((position, *astuple(one)))
+
+
+def drop(connection: Connection, objects: Iterable[SchemaObject]) -> None:
+    """Drops the last first, and without CASCADE, so that PostgreSQL names whatever of a user's is in the way."""
+    statements = [f"drop {one}" for one in objects]
+    connection.execute(sql.SQL("; ".join(reversed(statements))))
+
+
+def graph_tables(connection: Connection, schema: str) -> list[str]:
+    """The tables that runs have filled from the schema's synced rows. Emptying them leaves a schema with no graph."""
+    from_elsewhere = {VERSION_TABLE, LIST_TABLE, "awsrel_logic", "awsrel_settings"}
+    if exists(connection, schema, LIST_TABLE):
+        select = sql.SQL("select name from {} where kind = 'table'").format(sql.Identifier(schema, LIST_TABLE))
+        names = [name for (name,) in connection.execute(select)]
+    else:
+        names = [one.name for one in listed(connection, schema, None) if one.kind == "table"]
+    return [name for name in names if name not in from_elsewhere]

@@ -7,9 +7,9 @@ from psycopg import sql
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
 from awsrel_pg.db.locks import ALL_SLOTS, Patience, lock_migrations, lock_slots
 from awsrel_pg.db.transactions import exists, writing
+from awsrel_pg.schema import inventory, logic
 from awsrel_pg.schema.adoption import EDGE_TABLE, PUBLIC_VIEWS, SET_ASIDE, is_adopted
-from awsrel_pg.schema.install import VERSION, installed_revision
-from awsrel_pg.schema.inventory import Installed, shows_installation, take_stock
+from awsrel_pg.schema.revisions import installed_revision
 
 
 @dataclass(frozen=True)
@@ -26,20 +26,15 @@ def uninstall(dsn: str = "", *, schema: str | None = None, dry_run: bool = False
         with writing(connection, schema, roll_back=dry_run):
             lock_migrations(connection, schema, Patience.BOUNDED)
             lock_slots(connection, schema, ALL_SLOTS, Patience.BRIEF)
-            ours = _ours(connection, schema)
+            ours = inventory.take_stock(connection, schema, installed_revision(connection, schema))[0]
             adopted = any(one.name == EDGE_TABLE for one in ours) and is_adopted(connection)
-            doomed = [one for one in reversed(ours) if not (adopted and one.name == EDGE_TABLE)]
-            for one in doomed:
-                connection.execute(one.drop)
+            doomed = [one for one in ours if not (adopted and one.name == EDGE_TABLE)]
+            logic.detach(connection, doomed)
+            # An upgrade keeps the tables and the public objects, so their age does not say what depends on them.
+            inventory.drop(connection, sorted(doomed, key=lambda one: (not one.holds_data, not one.is_public)))
             if adopted:
                 _put_views_back(connection, schema)
-    return Removal(schema, list(map(str, doomed)), adopted)
-
-
-def _ours(connection: Connection, schema: str) -> list[Installed]:
-    present = take_stock(connection, schema, installed_revision(connection, schema))[0]
-    version = [VERSION] if exists(connection, schema, VERSION.name) else []
-    return version + (present if shows_installation(present) else [])
+    return Removal(schema, list(map(str, reversed(doomed))), adopted)
 
 
 def _put_views_back(connection: Connection, schema: str) -> None:

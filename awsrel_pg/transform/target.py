@@ -59,14 +59,14 @@ class Target:
     def contents(self) -> Contents:
         found = self.writer.execute(query("transform/relations"), {"schema": self.schema}).fetchall()
         relations = {name: oid for name, oid, _, _ in found}
-        registered = []
+        registered, graph = [], inventory.graph_tables(self.writer, self.schema)
         if COPIES in relations:
             read = sql.SQL("select name, relation::oid from {}").format(self.identifier(COPIES))
             registered = self.writer.execute(read).fetchall()
         return Contents(
             relations,
             {name: oid for name, oid in registered if relations.get(name) == oid},
-            {name: oid for name, oid, is_table, _ in found if is_table and _is_of_the_graph(name)},
+            {name: oid for name, oid, is_table, _ in found if is_table and name in graph},
             {name for name, _, _, owned in found if owned},
         )
 
@@ -94,10 +94,6 @@ class Target:
                 self.identifier(STATE), salt, _fingerprint(config, salt), rekeyed
             )
         )
-
-
-def _is_of_the_graph(name: str) -> bool:
-    return name != "awsrel_settings" and any(one.name == name for one in inventory.objects(inventory.revisions()[-1]))
 
 
 @lru_cache(maxsize=1)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from awsrel_pg import globs
-from awsrel_pg.questions.facts import globs_for, load_facts
+from awsrel_pg.rules.roles import globs_for, load_facts
 from tests.catalog.test_spellings import ROLE_IN_B, resource, targets
 from tests.support.rows import R2, A, B, R, resolve, row
 

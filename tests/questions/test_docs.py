@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from awsrel_pg.cli import app
 from awsrel_pg.cli.commands.coverage import CAUSES
-from awsrel_pg.questions.facts import load_facts
+from awsrel_pg.rules.roles import load_facts
 
 DOCS = Path(__file__).parents[2] / "docs"
 

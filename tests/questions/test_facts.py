@@ -5,10 +5,10 @@ import re
 import pytest
 
 from awsrel_pg import globs
-from awsrel_pg.questions.facts import PREFIX, globs_for, load_facts, matches, role_of
-from awsrel_pg.questions.skipped import narrowed_tables
 from awsrel_pg.resolve.estate import Layout
 from awsrel_pg.rules.facts import each
+from awsrel_pg.rules.roles import PREFIX, globs_for, load_facts, matches, role_of
+from awsrel_pg.rules.skipped import narrowed_tables
 from tests.catalog.models import COLUMNS
 from tests.support.rows import catalog
 from tools.examples import read_examples

@@ -4,7 +4,7 @@ import pytest
 
 import awsrel_pg
 from awsrel_pg import Refused
-from awsrel_pg.questions.facts import load_facts
+from awsrel_pg.rules.roles import load_facts
 from tests.questions.estates import HERE, arn, build, dated, ec2, ec2_id, instance, queue, said, sync, volume
 from tests.support.rows import R2, A, B, R, Row, row
 

@@ -201,6 +201,7 @@ def test_a_new_config_empties_the_graph_and_the_same_one_does_not(network, publi
     rows = {table: values(network, f"select t::text from published.{table} t") for table in tables}
     assert {table for table in tables if rows[table]} == {
         "aws_ec2_vpcs", "aws_ec2_subnets", "awsrel_version", "awsrel_transform_copies", "awsrel_transform_state",
+        "awsrel_objects", "awsrel_logic",
         "awsrel_settings",
     }  # fmt: skip
     assert ACCOUNT not in f"{rows} {statistics(network)}"

@@ -1,4 +1,4 @@
--- A shard joins the latest pass if that has yet to cover its slots. Returns whether there is an earlier pass.
+-- A shard joins the latest pass if that has yet to cover its slots. Returns the pass, and whether there is an earlier pass.
 insert into awsrel_history (run_id, pass_id, finished_at, slots, settings, code, unread_groups)
 select r.id, coalesce(open_pass.pass_id, r.id), r.finished_at, int4range({first}, {last}, '[]'), r.settings, {code},
        array(
@@ -21,4 +21,4 @@ left join lateral (
     )
 ) open_pass on true
 where r.id = {run}
-returning pass_id > (select min(pass_id) from awsrel_history)
+returning pass_id, pass_id > (select min(pass_id) from awsrel_history)

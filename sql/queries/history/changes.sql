@@ -40,7 +40,7 @@ with written as (
 update awsrel_history set change_count = (select count(*) from recorded) where run_id = {run};
 
 insert into awsrel_departed_rows
-select {run}, table_name, cq_id, account_id, region, arn, identifier, name, aliases, parent_table, parent_cq_id
+select {run}, table_name, cq_id, account_id, region, own_arn, identifier, name, aliases, parent_table, parent_cq_id
 from (
     select *
     from awsrel_replaced_resources r

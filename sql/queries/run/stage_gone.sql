@@ -12,6 +12,9 @@ where cq_id between {first_id} and {last_id}
         where (s.cq_id, s.table_name, s.sync_group) = (r.cq_id, r.table_name, r.sync_group)
     );
 
+insert into awsrel_changed_rows select table_name, cq_id, sync_group from awsrel_staged_resources
+union all select table_name, cq_id, sync_group from awsrel_new_resources;
+
 set local default_statistics_target = 10;
 analyze awsrel_staged_edges (_cq_id, _cq_sync_group_id),
     awsrel_staged_resources (cq_id, table_name, sync_group, digest);

@@ -96,21 +96,3 @@ create table awsrel_edits (
     id uuid primary key default gen_random_uuid(),
     edited_at timestamptz not null default now()
 );
-
-create function awsrel_note_edit() returns trigger
-language plpgsql security definer set search_path from current as $$
-begin
-    if current_setting('awsrel.writing', true) is distinct from 'on' then
-        insert into awsrel_edits default values;
-    end if;
-    return null;
-end
-$$;
-
-create trigger awsrel_note_edit after insert or update or delete or truncate on aws_resource_relationships
-    for each statement execute function awsrel_note_edit();
-alter table aws_resource_relationships enable always trigger awsrel_note_edit;
-
-create trigger awsrel_note_edit after insert or update or delete or truncate on awsrel_resources
-    for each statement execute function awsrel_note_edit();
-alter table awsrel_resources enable always trigger awsrel_note_edit;

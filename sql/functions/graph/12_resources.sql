@@ -1,0 +1,211 @@
+-- From rows to resources. `picked` is a sync group, or NULL for the current graph.
+-- The SQL functions here are inlined into their callers, and BEGIN ATOMIC binds their names whatever the search_path.
+
+create type awsrel_node as (
+    key text,  -- the same for all rows of one resource
+    table_name text,
+    cq_id uuid,
+    identifier text,
+    name text,
+    account_id text,
+    region text,
+    missing boolean,  -- edges name it, but it has no row
+    is_record boolean,
+    rank integer,  -- the row with the lowest stands for the resource
+    lasting_key text  -- the same in every sync, even with random ids
+);
+
+create function awsrel_rows(picked text) returns setof awsrel_resources stable
+begin atomic
+    select *
+    from awsrel_resources r
+    where r.sync_group = picked or picked is null and not exists (
+        select from awsrel_groups g
+        where g.superseded
+            and (g.sync_group, g.source_name, g.account_id)
+                = (r.sync_group, coalesce(r.source_name, ''), coalesce(r.account_id, ''))
+    );
+end;
+
+-- The rows that an edge can reach: a reference leaves its group for the accounts that the group does not hold.
+create function awsrel_targets(picked text) returns setof awsrel_resources stable
+begin atomic
+    select * from awsrel_rows(picked)
+    union all
+    select *
+    from awsrel_rows(null) r
+    where picked is not null
+        and not exists (
+            select from awsrel_groups g where g.sync_group = picked and g.account_id = coalesce(r.account_id, '')
+        )
+        and not exists (
+            select from awsrel_groups g where g.sync_group = picked and g.source_name = coalesce(r.source_name, '')
+        );
+end;
+
+create type awsrel_edge as (
+    sync_group text, source_table text, source_cq_id uuid, source_column text, relationship_type text,
+    target_table text, target_cq_id uuid, target_identifier text, source_account_id text
+);
+
+create function awsrel_all_edges(picked text) returns setof awsrel_edge stable
+begin atomic
+    select e._cq_sync_group_id, e.source_table, e.source_cq_id, e.source_column, e.relationship_type,
+           e.target_table, e.target_cq_id, e.target_identifier, e.source_account_id
+    from aws_resource_relationships e
+    where e._cq_sync_group_id = picked or picked is null and not exists (
+        select from awsrel_groups g
+        where g.superseded
+            and (g.sync_group, g.source_name, g.account_id)
+                = (e._cq_sync_group_id, coalesce(e._cq_source_name, ''), coalesce(e.source_account_id, ''))
+    );
+end;
+
+-- An account or a region connects nothing.
+create function awsrel_edges(picked text) returns setof awsrel_edge stable
+begin atomic
+    select * from awsrel_all_edges(picked) where relationship_type not in ('account_reference', 'region_reference');
+end;
+
+create function awsrel_arn_account(arn text) returns text immutable
+return case when arn like 'arn:%' and length(split_part(arn, ':', 5)) = 12 then split_part(arn, ':', 5) end;
+
+create function awsrel_arn_region(arn text) returns text immutable
+return case when arn like 'arn:%' then nullif(split_part(arn, ':', 4), '') end;
+
+-- An EC2 id is unique by itself, but a listing of a shared image or a peering connection has an ARN of its own account.
+create function awsrel_arn_key(arn text) returns text immutable
+return case when arn like 'arn:%:ec2:%' and arn ~ '^arn:[^:]+:ec2:[^:]*:\d*:[a-z-]+/[a-z-]+-[0-9a-f]{8,17}$'
+            then split_part(arn, ':', 6) else arn end;
+
+create function awsrel_meaning(facts awsrel_table_facts, source_column text) returns text immutable
+return case
+    when source_column like any(facts.used_by) then 'used_by'
+    when source_column like any(facts.mutual) then 'mutual'
+    when source_column like any(facts.mention) and not source_column like any(facts.uses) then 'mention'
+    else 'uses'
+end;
+
+-- One row. With `past`, a row that has left the graph will do.
+create function awsrel_row(row_table text, row_id uuid, picked text, past boolean)
+returns table (
+    table_name text, cq_id uuid, account_id text, region text, arn text, identifier text, name text, aliases text[],
+    parent_table text, parent_cq_id uuid, gone boolean, is_part boolean
+) stable
+begin atomic
+    select found.*, (select f.role = 'part' from awsrel_table_facts f where f.table_name = row_table)
+    from (
+        select row_table, r.cq_id, r.account_id, r.region, r.own_arn, r.identifier, r.name, r.aliases collate "default",
+               r.parent_table, r.parent_cq_id, false
+        from awsrel_targets(picked) r
+        where r.cq_id = row_id and r.table_name = row_table
+        union all
+        select row_table, r.cq_id, r.account_id, r.region, r.own_arn, r.identifier, r.name, r.aliases collate "default",
+               r.parent_table, r.parent_cq_id, true
+        from awsrel_departed_rows r
+        where past and r.cq_id = row_id and r.table_name = row_table
+        union all
+        select row_table, r.cq_id, r.account_id, r.region, r.own_arn, r.identifier, r.name, r.aliases collate "default",
+               r.parent_table, r.parent_cq_id, true
+        from awsrel_resources r
+        where past and r.cq_id = row_id and r.table_name = row_table
+        limit 1
+    ) found;
+end;
+
+-- The resource that a row is, or is a part of. `named` is an edge's target_identifier, in case there is no row.
+create function awsrel_owner(row_table text, row_id uuid, named text, picked text, past boolean default false)
+returns setof awsrel_node stable
+begin atomic
+    with recursive lineage as (
+        select r.*, 0 as height from awsrel_row(row_table, row_id, picked, past) r
+        union all
+        select p.*, child.height + 1
+        from lineage child, awsrel_row(child.parent_table, child.parent_cq_id, picked, past) p
+        where child.is_part and child.height < 8
+    )
+    select coalesce(shared.key, top.table_name || '/' || top.cq_id),
+           top.table_name, top.cq_id, coalesce(top.identifier, top.arn, top.cq_id::text), top.name,
+           top.account_id, top.region, top.missing,
+           coalesce(f.role in ('record', 'listing'), false),
+           4 * top.missing::int + 2 * coalesce(f.secondary, false)::int
+               + ((awsrel_arn_account(top.arn), awsrel_arn_region(top.arn))
+                  <> (top.account_id, top.region) is true)::int,
+           coalesce(shared.key, concat_ws(
+               ' ', top.table_name, top.account_id, top.region,
+               coalesce(top.identifier, array_to_string(top.aliases, ' '))
+           ))
+    from (
+        select table_name, cq_id, account_id, region, arn, identifier, name, aliases, gone as missing, height
+        from lineage
+        union all
+        select row_table, row_id, awsrel_arn_account(named), awsrel_arn_region(named),
+               case when named like 'arn:%' then named end, named, null, null, true, -1
+        order by height desc
+        limit 1
+    ) top
+    left join lateral (select * from awsrel_table_facts f where f.table_name = top.table_name offset 0) f on true
+    cross join lateral (
+        select coalesce(awsrel_arn_key(top.arn), case when f.id_prefixes <> '{}' then top.identifier end) as key offset 0
+    ) shared;
+end;
+
+-- A resource's own rows: every listing of its ARN or prefixed id.
+create function awsrel_twins(node awsrel_node, picked text) returns table (table_name text, cq_id uuid) stable
+begin atomic
+    select node.table_name, node.cq_id
+    union
+    select r.table_name collate "default", r.cq_id
+    from awsrel_rows(picked) r
+    where node.key like 'arn:%' and hashtext(r.own_arn) = hashtext(node.key) and r.own_arn = node.key
+    union
+    select r.table_name collate "default", r.cq_id
+    from awsrel_rows(picked) r
+    where node.key not like 'arn:%' and r.aliases @> array[split_part(node.key, '/', -1)] collate "C"
+        and awsrel_arn_key(coalesce(r.own_arn, r.identifier)) = node.key;
+end;
+
+create type awsrel_member as (key text, table_name text, cq_id uuid);
+
+-- All the rows of some resources, with their parts. A recursive query would be planned, and sized, for the largest hub.
+create function awsrel_members(nodes awsrel_node[], picked text) returns setof awsrel_member
+language plpgsql stable rows 100
+set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
+declare
+    level awsrel_member[] := array(
+        select row(n.key, twin.table_name, twin.cq_id)::awsrel_member from unnest(nodes) n, awsrel_twins(n, picked) twin
+    );
+    parts_of constant jsonb := (
+        select jsonb_object_agg(parent, parts)
+        from (
+            select parent, array_agg(f.table_name) as parts
+            from awsrel_table_facts f, unnest(f.parents) parent
+            where f.role = 'part'
+            group by parent
+        ) families
+    );
+begin
+    for height in 0 .. 8 loop
+        return query select * from unnest(level);
+        level := array(
+            select row(m.key, part.source_table, part.source_cq_id)::awsrel_member
+            from unnest(level) m
+            cross join lateral (
+                select distinct e.source_table, e.source_cq_id
+                from awsrel_edges(picked) e
+                where parts_of ? m.table_name
+                    and (e.target_cq_id, e.target_table) = (m.cq_id, m.table_name)
+                    and parts_of -> m.table_name ? e.source_table
+                    -- A run may have left out parent edges, but most parts also name their parent.
+                    and (e.relationship_type = 'parent_reference' or exists (
+                        select from awsrel_resources r
+                        where (r.cq_id, r.table_name, r.sync_group) = (e.source_cq_id, e.source_table, e.sync_group)
+                            and r.parent_cq_id = m.cq_id
+                        offset 0
+                    ))
+            ) part
+        );
+        exit when level = '{}';
+    end loop;
+end
+$$;
