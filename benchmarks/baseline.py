@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from awsrel_pg.db.connection import Connection, connect
 from awsrel_pg.db.snapshot import Row
-from awsrel_pg.job.output import EDGE_COLUMNS
+from awsrel_pg.job.workers.output import EDGE_COLUMNS
 
 TRANSACTION_ROWS = 10_000
 

@@ -10,13 +10,13 @@ from awsrel_pg.db.connection import Connection, connect, resolve_schema
 from awsrel_pg.db.locks import Patience, lock_migrations, lock_slots
 from awsrel_pg.db.snapshot import discover, snapshot, until_stable
 from awsrel_pg.errors import Refused
-from awsrel_pg.job.plan import source_tables
-from awsrel_pg.job.records import record_failure
+from awsrel_pg.job.read.plan import source_tables
 from awsrel_pg.job.request import Progress, Request
 from awsrel_pg.job.settings import Settings, Slots, edge_types, listed, shard_slots
 from awsrel_pg.job.state import code_fingerprint
 from awsrel_pg.job.summary import Summary
 from awsrel_pg.job.update import Update
+from awsrel_pg.job.write.records import record_failure
 from awsrel_pg.rules.load import read_rule_file
 from awsrel_pg.schema import install
 

@@ -11,7 +11,7 @@ from awsrel_pg.db.locks import SLOT_COUNT
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import discover, snapshot, until_stable
 from awsrel_pg.errors import AwsrelError, Refused
-from awsrel_pg.job.survey import Survey, survey
+from awsrel_pg.job.read.survey import Survey, survey
 from awsrel_pg.schema import install
 from awsrel_pg.text import some
 

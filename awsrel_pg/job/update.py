@@ -12,18 +12,19 @@ from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.locks import Patience, lock_finishing
 from awsrel_pg.db.snapshot import discover
 from awsrel_pg.errors import AwsrelError, Refused
-from awsrel_pg.job import for_questions, state
+from awsrel_pg.job import state
 from awsrel_pg.job.derive import FactWriter, record_inputs
-from awsrel_pg.job.output import Output
-from awsrel_pg.job.plan import Plan, make_plan, source_tables
-from awsrel_pg.job.pool import Pool
-from awsrel_pg.job.records import record_duration, record_success
+from awsrel_pg.job.read.plan import Plan, make_plan, source_tables
+from awsrel_pg.job.read.survey import Survey, survey
 from awsrel_pg.job.request import Request
 from awsrel_pg.job.settings import Slots
 from awsrel_pg.job.summary import Summary
-from awsrel_pg.job.survey import Survey, survey
-from awsrel_pg.job.tasks import Briefing, Tasks
-from awsrel_pg.job.writer import Changes, Writer
+from awsrel_pg.job.workers.output import Output
+from awsrel_pg.job.workers.pool import Pool
+from awsrel_pg.job.workers.tasks import Briefing, Tasks
+from awsrel_pg.job.write import history
+from awsrel_pg.job.write.records import record_duration, record_success
+from awsrel_pg.job.write.writer import Changes, Writer
 from awsrel_pg.resolve.index import write_index
 from awsrel_pg.schema import install
 
@@ -95,7 +96,7 @@ class Update:
         lock_finishing(self._writing, self._schema)
         writer.record_survey(plan, sources)
         summary, run_id = self._record(summary)
-        pass_id = for_questions.update(
+        pass_id = history.update(
             self._writing, run_id, plan, self._slots, self._group, filled=stored.is_empty, code=request.code_fingerprint
         )
         record_inputs(self._writing, found.tables, sources, self._settings.skip_columns)

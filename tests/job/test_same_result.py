@@ -7,7 +7,7 @@ import pytest
 
 import awsrel_pg
 from awsrel_pg.demo.estate import load_estate
-from awsrel_pg.job import tasks
+from awsrel_pg.job.workers import tasks
 from awsrel_pg.resolve.scanner import Scanner
 from tests.support.acme import load_both_days, synced_tables
 from tests.support.rows import B, C, R, row

@@ -62,7 +62,7 @@ class TestAppending:
         }
 
     def test_rows_that_share_an_id_are_one_node_with_the_edges_of_all(self, db, dsn, monkeypatch):
-        monkeypatch.setattr("awsrel_pg.job.cursor.BATCH_ROWS", 2)
+        monkeypatch.setattr("awsrel_pg.job.read.cursor.BATCH_ROWS", 2)
         sync(db, queue("q", T), queue("q", U), queue("q", T), queue("r", T), time=ONE, append=True)
         sync(db, queue("q", U), source="later", time=TWO, append=True)
         summary = awsrel_pg.run(dsn)

@@ -51,7 +51,7 @@ def pooled(db):
 
 @pytest.mark.parametrize("size", [2, 20])
 def test_every_command(db, pooled, tmp_path, monkeypatch, size):
-    monkeypatch.setattr("awsrel_pg.job.pool.JOIN_SECONDS", 1 if size == 2 else 60)
+    monkeypatch.setattr("awsrel_pg.job.workers.pool.JOIN_SECONDS", 1 if size == 2 else 60)
     dsn = pooled(size)
     first_sync(db)
     before = objects(db)

@@ -11,14 +11,15 @@ from typing import TypeVar, cast
 from msgspec import Struct, field
 
 from awsrel_pg.aws import ids
-from awsrel_pg.job import binary, tally
+from awsrel_pg.job import tally
 from awsrel_pg.job.derive import FactBatch
-from awsrel_pg.job.labels import Labels
-from awsrel_pg.job.plan import TablePlan
-from awsrel_pg.job.selects import DIGEST_RANGE, Node
-from awsrel_pg.job.syncs import latest_times
+from awsrel_pg.job.read.plan import TablePlan
+from awsrel_pg.job.read.selects import DIGEST_RANGE, Node
+from awsrel_pg.job.read.syncs import latest_times
+from awsrel_pg.job.write import binary
 from awsrel_pg.resolve.choice import VOLATILE
 from awsrel_pg.resolve.index import Index
+from awsrel_pg.resolve.labels import Labels
 from awsrel_pg.resolve.origin import Origin
 from awsrel_pg.resolve.references import Gap, Link
 from awsrel_pg.resolve.scanner import ScannedRow, Scanner

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from psycopg import sql
 
 from awsrel_pg.db.queries import query
-from awsrel_pg.job.columns import as_text, typed
-from awsrel_pg.job.plan import TablePlan
+from awsrel_pg.job.read.columns import as_text, typed
+from awsrel_pg.job.read.plan import TablePlan
+from awsrel_pg.job.read.survey import Sync
+from awsrel_pg.job.read.syncs import latest_times
 from awsrel_pg.job.settings import Slots
-from awsrel_pg.job.survey import Sync
-from awsrel_pg.job.syncs import latest_times
 from awsrel_pg.rules.documents import MAX_CELL_CHARACTERS
 
 DIGEST_RANGE = 1 << 63

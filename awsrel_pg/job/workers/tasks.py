@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.snapshot import Row
 from awsrel_pg.job import tally
-from awsrel_pg.job.cursor import batches
 from awsrel_pg.job.derive import FactReader, readable_columns
-from awsrel_pg.job.output import Output, TableOutput
-from awsrel_pg.job.plan import Piece, Plan, TablePlan
-from awsrel_pg.job.selects import Node, Selects
+from awsrel_pg.job.read.cursor import batches
+from awsrel_pg.job.read.plan import Piece, Plan, TablePlan
+from awsrel_pg.job.read.selects import Node, Selects
+from awsrel_pg.job.workers.output import Output, TableOutput
 from awsrel_pg.resolve.cells import CellFinder
 from awsrel_pg.resolve.identity import Identity
 from awsrel_pg.resolve.index import Index, Segment, segment

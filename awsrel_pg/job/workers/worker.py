@@ -1,4 +1,4 @@
-"""A worker process: `python -m awsrel_pg.job.worker CHANNEL INDEX`, both open descriptors.
+"""A worker process: `python -m awsrel_pg.job.workers.worker CHANNEL INDEX`, both open descriptors.
 
 Its standard input is a pipe from the main process, and it ends when that closes, whatever it is waiting for.
 """
@@ -15,7 +15,7 @@ from typing import Any
 from awsrel_pg.db.connection import connect
 from awsrel_pg.db.snapshot import snapshot
 from awsrel_pg.errors import AwsrelError
-from awsrel_pg.job.tasks import Tasks
+from awsrel_pg.job.workers.tasks import Tasks
 
 
 def serve(channel: "Channel[Any, Any]", index_descriptor: int) -> None:

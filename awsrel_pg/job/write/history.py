@@ -8,7 +8,7 @@ from psycopg.types.json import Jsonb
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import Row
-from awsrel_pg.job.plan import Plan
+from awsrel_pg.job.read.plan import Plan
 from awsrel_pg.job.settings import Slots
 from awsrel_pg.job.state import scope
 from awsrel_pg.resolve.references import TYPES

@@ -12,13 +12,14 @@ from psycopg import Cursor, sql
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import Row
-from awsrel_pg.job import binary, tally
-from awsrel_pg.job.output import EDGE_COLUMNS, GAP_COLUMNS, RESOURCE_COLUMNS, Output
-from awsrel_pg.job.plan import Plan
+from awsrel_pg.job import tally
+from awsrel_pg.job.read.plan import Plan
+from awsrel_pg.job.read.survey import Survey
+from awsrel_pg.job.read.syncs import latest_times
 from awsrel_pg.job.settings import Slots
 from awsrel_pg.job.state import scope
-from awsrel_pg.job.survey import Survey
-from awsrel_pg.job.syncs import latest_times
+from awsrel_pg.job.workers.output import EDGE_COLUMNS, GAP_COLUMNS, RESOURCE_COLUMNS, Output
+from awsrel_pg.job.write import binary
 from awsrel_pg.schema.install import EDGE_TABLE
 
 ANALYZE_SHARE = 0.1  # of the edges, once that many are new or gone

@@ -19,8 +19,8 @@ from typing import Any, TypeVar
 
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.errors import AwsrelError
-from awsrel_pg.job.plan import Piece
-from awsrel_pg.job.tasks import Briefing, Tasks
+from awsrel_pg.job.read.plan import Piece
+from awsrel_pg.job.workers.tasks import Briefing, Tasks
 
 BUFFERED_BYTES = 32_000_000
 JOIN_SECONDS = 10
@@ -91,7 +91,7 @@ class Pool(ExitStack):
         with theirs:
             descriptors = (theirs.fileno(), self._index_descriptor)
             process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "awsrel_pg.job.worker", *map(str, descriptors)],
+                [sys.executable, "-P", "-m", "awsrel_pg.job.workers.worker", *map(str, descriptors)],
                 pass_fds=descriptors,
                 env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
                 stdin=subprocess.PIPE,

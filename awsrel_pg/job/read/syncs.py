@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-from awsrel_pg.job.survey import Sync
+from awsrel_pg.job.read.survey import Sync
 from awsrel_pg.resolve.estate import Groups
 
 Syncs = Mapping[str, list[Sync]]  # by table

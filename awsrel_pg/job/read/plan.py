@@ -13,11 +13,11 @@ from awsrel_pg import globs
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.snapshot import SyncedTable, read_each
 from awsrel_pg.errors import AwsrelError, Refused
-from awsrel_pg.job import syncs
-from awsrel_pg.job.columns import as_text, text_columns, typed
+from awsrel_pg.job.read import syncs
+from awsrel_pg.job.read.columns import as_text, text_columns, typed
+from awsrel_pg.job.read.survey import Survey, Sync, digest
 from awsrel_pg.job.request import Request
 from awsrel_pg.job.settings import Settings, Slots
-from awsrel_pg.job.survey import Survey, Sync, digest
 from awsrel_pg.resolve.estate import Estate, Layout
 from awsrel_pg.resolve.identity import Identity
 from awsrel_pg.resolve.learn import SAMPLE_ROWS, Sample, learn, sample_columns

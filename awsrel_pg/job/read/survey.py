@@ -11,7 +11,7 @@ from psycopg import sql
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import SyncedTable, read_each
-from awsrel_pg.job.columns import typed
+from awsrel_pg.job.read.columns import typed
 from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS
 
 

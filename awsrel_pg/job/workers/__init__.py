@@ -1,0 +1,1 @@
+"""The processes that index and scan the rows."""

@@ -1,0 +1,1 @@
+"""Writing the edges, and what a run keeps beside them."""
