@@ -10,7 +10,6 @@ from psycopg.conninfo import conninfo_to_dict
 
 from awsrel_pg.config import load
 from awsrel_pg.config.dsn import choose_dsn
-from awsrel_pg.config.pgx import for_libpq
 from awsrel_pg.errors import Refused
 
 SOURCE = """\
@@ -64,7 +63,7 @@ def steps_of(path):
 
 def test_only_the_parts_in_use_need_their_placeholders(write):
     config = load([write(SOURCE, destination(transformers="[edges]"), RELATIONSHIPS)])
-    assert config.connection_string() == "postgresql://db/cq"
+    assert config.connection_string() == "dbname=cq host=db"
     assert (config.skip_tables, config.skip_columns) == (("aws_iam_*",), ("tags",))
     assert config.basic_transformers() == ([], [])
 
@@ -72,7 +71,7 @@ def test_only_the_parts_in_use_need_their_placeholders(write):
 def test_windows_files_comments_and_decorated_separators(write):
     text = f"\ufeff# ${{UNSET}}\n---\n{SOURCE}--- # next\n{destination()}--- \n# nothing\n---\n{RELATIONSHIPS}---\n"
     config = load([write(text.replace("\n", "\r\n"))])
-    assert (config.connection_string(), config.skip_columns) == ("postgresql://db/cq", ("tags",))
+    assert (config.connection_string(), config.skip_columns) == ("dbname=cq host=db", ("tags",))
 
 
 def test_a_directory_gives_its_visible_yaml_files_in_name_order(write, tmp_path):
@@ -173,7 +172,7 @@ def test_no_message_holds_a_password_or_a_substituted_value(write, monkeypatch, 
 def test_connection_precedence(write, tmp_path):
     path = write(destination(), destination(name="same"))
     assert choose_dsn("host=given", [tmp_path / "never read"]) == "host=given"
-    assert choose_dsn(None, [path]) == "postgresql://db/cq"
+    assert choose_dsn(None, [path]) == "dbname=cq host=db"
     assert choose_dsn(None, []) == ""
     with pytest.raises(Refused, match="no PostgreSQL destination"):
         choose_dsn(None, [write(SOURCE)])
@@ -185,15 +184,41 @@ def test_yaml_is_imported_only_for_a_config():
 
 
 @pytest.mark.parametrize(
-    "dsn",
+    ("name", "path", "is_postgresql"),
     [
-        "postgres://db/cq?pool_max_conns=4&search_path=a,%20b&password=x%20pool_a%3D1",
-        "host=db pool_max_conns=4 dbname=cq search_path='a, b' password='x pool_a=1'",
+        ("postgres-archive", "cloudquery/s3", False),
+        ("postgres-mirror", "cloudquery/mysql", False),
+        ("main", "cloudquery/postgresql", True),
+        ("main", "/opt/plugins/postgresql", True),
+        ("postgres", "localhost:7777", True),
     ],
 )
-def test_settings_that_only_pgx_takes(dsn):
-    wanted = {"host": "db", "dbname": "cq", "options": "-csearch_path=a,\\ b", "password": "x pool_a=1"}
-    assert conninfo_to_dict(for_libpq(dsn)) == wanted
+def test_which_destination_is_postgresql(write, name, path, is_postgresql):
+    document = destination(name=name).replace("cloudquery/postgresql", path)
+    assert load([write(document)]).has_postgresql == is_postgresql
+
+
+def test_the_connection_string_is_read_as_pgx_reads_it(write):
+    config = load([write(destination("postgres://me:p@ss@db/cq?application_name=a+b&pool_max_conns=4"))])
+    wanted = {"user": "me", "password": "p@ss", "host": "db", "dbname": "cq", "application_name": "a b"}
+    assert conninfo_to_dict(config.connection_string()) == wanted
+
+
+def test_iam_authentication_is_said_not_to_apply_until_there_is_a_password(write, caplog, monkeypatch):
+    monkeypatch.delenv("PGPASSWORD", raising=False)
+    config = load([write(destination() + "    aws_iam_auth: {region: us-east-1}\n")])
+    config.connection_string()
+    monkeypatch.setenv("PGPASSWORD", "token")
+    config.connection_string()
+    assert ["aws_iam_auth is not applied" in message for message in caplog.messages] == [True]
+
+
+def test_a_transformer_knows_its_empty_placeholders_and_its_indent(write, monkeypatch):
+    for name, value in {"BLANK": " ", "NOTHING": "null", "WORD": "a"}.items():
+        monkeypatch.setenv(name, value)
+    first = basic("first", '\n    - "${BLANK}"\n    - ${NOTHING}\n    - ${WORD}')
+    transformers, _ = load([write(first, basic("second", '["${NOTHING}"]'))]).basic_transformers()
+    assert [(one.empty_placeholders, one.indent) for one in transformers] == [(["${BLANK}", "${NOTHING}"], 4), ([], 6)]
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

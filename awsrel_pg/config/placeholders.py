@@ -29,6 +29,7 @@ class Expander:
     """Turns nodes into plain values, and remembers which were substituted so that messages can leave them out."""
 
     def __init__(self) -> None:
+        self.empty: list[str] = []  # the placeholders that gave blank text or null, as they were written
         self._written: dict[str, str] = {}
         self._room = MAX_EXPANDED_CHARACTERS
 
@@ -56,6 +57,8 @@ class Expander:
             supplied = nodes.parse(text, f"{nodes.place(node)}: the unquoted {written}")
             if len(supplied) > 1:
                 raise Refused(f"{nodes.place(node)}: {written} holds several YAML documents. Leave one.")
+            if not supplied and text.strip():
+                self.empty.append(written)
             return self.value(supplied[0], written) if supplied else None
         return text
 
@@ -74,6 +77,8 @@ class Expander:
         else:
             text = self._variable(name, node)
         self._written[text] = f"${{{name}}}"
+        if not text.strip():
+            self.empty.append(self._written[text])
         return text
 
     def _variable(self, name: str, node: yaml.Node) -> str:

@@ -1,5 +1,8 @@
 """The destinations and transformers that a CloudQuery config declares."""
 
+import logging
+import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,16 +11,22 @@ from pathlib import Path
 
 import msgspec
 import yaml
+from psycopg.conninfo import make_conninfo
 
 from awsrel_pg.config import nodes
 from awsrel_pg.config.files import read_text, yaml_files
-from awsrel_pg.config.pgx import for_libpq
 from awsrel_pg.config.placeholders import Expander, mask
 from awsrel_pg.config.validation import Model, blaming, check_keys, suggestion, validated
+from awsrel_pg.db.connection_strings import libpq_settings
 from awsrel_pg.errors import AwsrelError, Refused
 
 KINDS = ("source", "destination", "transformer")
 TRANSFORMER_KEYS = ("name", "path", "registry", "version", "docker_registry_auth_token", "spec")
+TOKEN_SETTINGS = ("aws_iam_auth", "lakebase")  # with these, CloudQuery makes a password for each connection
+USUAL_INDENT = 6
+HUB_PATH = re.compile(r"(?:docker\.cloudquery\.io/)?cloudquery/(\w+)(?::.*)?")
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,13 @@ class Plugin:
         return isinstance(spec, yaml.MappingNode) and not nodes.fields(spec).keys().isdisjoint(keys)
 
     @property
+    def is_postgresql(self) -> bool:
+        """A plugin from CloudQuery's hub says what it is in its path. For any other, the name counts too."""
+        if "path" in self.fields and (hub := HUB_PATH.fullmatch(str(self.fields["path"].value))):
+            return hub[1] == "postgresql"
+        return self.mentions("postgres") and self.has_setting("connection_string")
+
+    @property
     def is_relationships(self) -> bool:
         named = self.mentions("relationship") and not self.mentions("/basic")
         return not self.has_setting("transformations") and (named or self.has_setting("skip_tables", "skip_columns"))
@@ -46,6 +62,8 @@ class Transformer:
     name: str
     place: str
     transformations: list[object]
+    empty_placeholders: list[str]  # those in the steps that gave no value, as they were written
+    indent: int  # the column of the steps' dashes, for printing a step that the user can paste
 
 
 class Identity(msgspec.Struct):
@@ -86,7 +104,7 @@ class Config:
     def connection_string(self) -> str:
         """The PostgreSQL destination's, in a form that libpq takes."""
         with self.concealing():
-            found = {for_libpq(self._address(destination).strip()) for destination in self._postgresql}
+            found = {self._address(destination) for destination in self._postgresql}
         if not found or found == {""}:
             raise Refused("The config has no PostgreSQL destination with a connection_string. Add it, or pass --dsn.")
         if len(found) > 1:
@@ -146,11 +164,23 @@ class Config:
 
     @property
     def _postgresql(self) -> list[Plugin]:
-        return [plugin for plugin in self._plugins["destination"] if plugin.mentions("postgres")]
+        return [plugin for plugin in self._plugins["destination"] if plugin.is_postgresql]
 
     def _address(self, destination: Plugin) -> str:
         fields = nodes.fields(destination.fields["spec"]) if "spec" in destination.fields else {}
-        return self._read(fields, Address, destination.place).connection_string
+        written = self._read(fields, Address, destination.place).connection_string
+        with blaming(destination.place):
+            settings = libpq_settings(written, as_pgx=True)
+        for setting in TOKEN_SETTINGS:
+            if setting in fields and not nodes.is_null(fields[setting]) and "PGPASSWORD" not in os.environ:
+                logger.warning(
+                    "%s: %s is not applied, because awsrel-pg makes no tokens. "
+                    "Put a token or a password in PGPASSWORD, or pass --dsn for another user.",
+                    destination.place,
+                    setting,
+                    extra={"event": "config_warning"},
+                )
+        return make_conninfo("", **dict(sorted(settings.items())))
 
     @cached_property
     def _transformers(self) -> dict[str, Plugin]:
@@ -183,4 +213,11 @@ class Config:
     def _basic(self, name: str, plugin: Plugin) -> Transformer:
         if not plugin.mentions("basic") and not plugin.has_setting("transformations"):
             raise Refused(f'{plugin.place}: "{name}" is not cloudquery/basic, so it cannot be applied. Leave it out.')
-        return Transformer(name, plugin.place, self._spec(plugin, BasicSpec).transformations)
+        earlier = len(self._expander.empty)
+        steps = self._spec(plugin, BasicSpec).transformations
+        return Transformer(name, plugin.place, steps, self._expander.empty[earlier:], _indent(plugin.fields["spec"]))
+
+
+def _indent(spec: yaml.Node) -> int:
+    steps = nodes.fields(spec)["transformations"] if isinstance(spec, yaml.MappingNode) else None
+    return steps.start_mark.column if isinstance(steps, yaml.SequenceNode) and not steps.flow_style else USUAL_INDENT

@@ -7,8 +7,9 @@ from typing import Any
 
 import psycopg
 from psycopg import errors
-from psycopg.conninfo import conninfo_to_dict
+from psycopg.conninfo import make_conninfo
 
+from awsrel_pg.db.connection_strings import libpq_settings, system_roots
 from awsrel_pg.errors import AwsrelError, Refused
 
 Connection = psycopg.Connection[tuple[Any, ...]]
@@ -19,30 +20,16 @@ KEEPALIVES = {"keepalives_idle": 60, "keepalives_interval": 10, "keepalives_coun
 
 def open_connection(dsn: str) -> Connection:
     """Opens an autocommit connection. It keeps no session state, so a transaction pooler can carry it."""
-    try:
-        given = conninfo_to_dict(dsn)
-    except psycopg.ProgrammingError:
-        # libpq's message quotes the string, password included.
-        raise Refused(
-            "The connection string is malformed. Write it as postgresql://user:password@host:5432/database, "
-            "with special characters percent-encoded, or as key=value pairs."
-        ) from None
-    if "@" in str(given.get("host", "")).lstrip("@") or (
-        not str(given.get("port", "")).replace(",", "0").isdigit() and given.get("port")
-    ):
-        # A bare @ or / in a URL's password spills it into the host or port, which libpq's errors quote.
-        raise Refused("The connection string's host or port is malformed. Percent-encode @ and / in a password.")
+    given = libpq_settings(dsn)
     defaults: dict[str, Any] = {"fallback_application_name": "awsrel-pg", "client_encoding": "utf8"}
     defaults |= {name: value for name, value in KEEPALIVES.items() if name not in given}
     if "connect_timeout" not in given and "PGCONNECT_TIMEOUT" not in os.environ:
         defaults["connect_timeout"] = CONNECT_TIMEOUT_SECONDS
     try:
-        return psycopg.connect(dsn, autocommit=True, prepare_threshold=None, **defaults)
+        conninfo = make_conninfo("", **given | system_roots(given))
+        return psycopg.connect(conninfo, autocommit=True, prepare_threshold=None, **defaults)
     except psycopg.OperationalError as error:
-        raise AwsrelError(
-            f"Cannot connect to PostgreSQL: {_first_line(error)}\n"
-            "Check the host, database, user and password in --dsn, AWSREL_DSN, --config or the PG* variables."
-        ) from error
+        raise AwsrelError(f"Cannot connect to PostgreSQL: {_first_line(error)}\n{_connection_advice(error)}") from error
 
 
 @contextmanager
@@ -73,7 +60,25 @@ def translated_errors() -> Iterator[None]:
         raise AwsrelError(f"PostgreSQL failed: {_first_line(error)}\n{_next_step(error)}") from error
 
 
+def _connection_advice(error: psycopg.Error) -> str:
+    if "unsupported startup parameter" in _first_line(error):
+        return (
+            "PgBouncer refuses server settings, such as search_path, from this driver. "
+            "Pass a --dsn without them, and name the schema with --schema."
+        )
+    if "unrecognized configuration parameter" in _first_line(error):
+        return "Neither the driver nor the server knows that setting of the connection string. Check its spelling."
+    if "certificate" in _first_line(error):
+        return "Name the server's root certificate, such as Amazon's bundle for RDS, in sslrootcert or PGSSLROOTCERT."
+    return "Check the host, database, user and password in --dsn, AWSREL_DSN, --config or the PG* variables."
+
+
 def _next_step(error: psycopg.Error) -> str:
+    if "idle transaction timeout" in _first_line(error):
+        return (
+            "PgBouncer's idle_transaction_timeout ended a transaction that was waiting for our other connections. "
+            "Raise it above the length of a run, or connect to PostgreSQL directly."
+        )
     if "query_wait_timeout" in _first_line(error):
         return "PgBouncer had no connection to spare. Give its pool two for each run or shard, and one for each job."
     if isinstance(error, errors.ReadOnlySqlTransaction):
