@@ -38,30 +38,18 @@ class Shared(Fact, frozen=True, kw_only=True):
     shared_fields: Fields
 
 
-class UnusedKind(Fact, frozen=True, kw_only=True):
-    table: str
-    used_by: tuple[str, ...]
-    not_needed: tuple[str, ...] = ()
-    exempt: Globs = ()
-    stand_ins: tuple[str, ...] = ()
-    used_if: Globs = ()
-    caveat: str | None = None
-
-
 class Facts(Fact, frozen=True, kw_only=True):
     roles: Roles
     meanings: Meanings
     shared: Shared
-    kinds: dict[str, UnusedKind]
 
 
 @cache
 def load_facts() -> Facts:
     return Facts(
-        roles=_read("tables", Roles),
-        meanings=_read("fields", Meanings),
-        shared=_read("gaps", Shared),
-        kinds=_read("unused", dict[str, UnusedKind]),
+        roles=read_questions_file("tables", Roles),
+        meanings=read_questions_file("fields", Meanings),
+        shared=read_questions_file("gaps", Shared),
     )
 
 
@@ -109,22 +97,6 @@ def table_rows(catalog: Catalog, parents: Mapping[str, tuple[str, ...]]) -> list
     ]
 
 
-def kind_rows() -> list[dict[str, object]]:
-    """The rows of awsrel_kinds."""
-    return [
-        {
-            "kind": name,
-            "table_name": PREFIX + kind.table,
-            "used_by": ["|".join(PREFIX + one for one in names.split("|")) for names in kind.used_by],
-            "exempt": like(kind.exempt),
-            "stand_ins": [PREFIX + table for table in kind.stand_ins],
-            "used_if": like(PREFIX + field for field in kind.used_if),
-            "caveat": kind.caveat,
-        }
-        for name, kind in load_facts().kinds.items()
-    ]
-
-
 def globs_for(table: str, fields: Fields) -> list[str]:
     short = table.removeprefix(PREFIX)
     return [
@@ -159,6 +131,6 @@ def _listed_role(table: str) -> Role | None:
     return next((role for role, patterns in lists.items() if matches(patterns, table)), None)
 
 
-def _read(name: str, into: type[T]) -> T:
+def read_questions_file(name: str, into: type[T]) -> T:
     file = files("awsrel_pg") / "catalog" / "questions" / f"{name}.toml"
     return msgspec.convert(tomllib.loads(file.read_text(encoding="utf-8")), into)

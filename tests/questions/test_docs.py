@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from awsrel_pg.cli import app
 from awsrel_pg.cli.commands.coverage import CAUSES
-from awsrel_pg.rules.roles import load_facts
+from awsrel_pg.rules.unused import load_kinds
 
 DOCS = Path(__file__).parents[2] / "docs"
 
@@ -42,4 +42,4 @@ def test_python(day2, monkeypatch, capsys):
 
 def test_the_reference_names_every_kind_and_cause():
     reference = (DOCS / "questions.md").read_text(encoding="utf-8")
-    assert [name for name in (*load_facts().kinds, *CAUSES) if f"`{name}`" not in reference] == []
+    assert [name for name in (*load_kinds(), *CAUSES) if f"`{name}`" not in reference] == []

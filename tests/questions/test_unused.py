@@ -4,7 +4,7 @@ import pytest
 
 import awsrel_pg
 from awsrel_pg import Refused
-from awsrel_pg.rules.roles import load_facts
+from awsrel_pg.rules.unused import load_kinds
 from tests.questions.estates import HERE, arn, build, dated, ec2, ec2_id, instance, queue, said, sync, volume
 from tests.support.rows import R2, A, B, R, Row, row
 
@@ -139,7 +139,7 @@ def test_an_alias_alone_does_not_use_its_key(dsn):
         granted, row("aws_kms_key_grants", granted, **HERE, key_arn=arn(granted), grant_id="1"),
         queue("q", kms_master_key_id="alias/busy"),
     ]  # fmt: skip
-    build(dsn, rows, empty=[f"aws_{names.split('|')[-1]}" for names in load_facts().kinds["kms_keys"].used_by])
+    build(dsn, rows, empty=[f"aws_{names.split('|')[-1]}" for names in load_kinds()["kms_keys"].used_by])
     answer = awsrel_pg.unused(dsn, kinds="kms_keys")
     assert {one["name"] for one in answer} == {"bare", "idle"}
     assert said(answer, "Data encrypted with a key")

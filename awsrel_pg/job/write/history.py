@@ -14,6 +14,7 @@ from awsrel_pg.job.state import scope
 from awsrel_pg.resolve.references import TYPES
 from awsrel_pg.rules import roles
 from awsrel_pg.rules.skipped import narrowed_tables
+from awsrel_pg.rules.unused import kind_rows
 
 
 def update(
@@ -26,7 +27,7 @@ def update(
 
     estate = plan.estate
     parents = {name: layout.parents for name, layout in estate.layouts.items()}
-    execute("facts", tables=Jsonb(roles.table_rows(estate.catalog, parents)), kinds=Jsonb(roles.kind_rows()))
+    execute("facts", tables=Jsonb(roles.table_rows(estate.catalog, parents)), kinds=Jsonb(kind_rows()))
     execute(
         "readings",
         narrowed=narrowed_tables(estate.layouts.values(), estate.skip_columns),
