@@ -14,7 +14,7 @@ def type_name(table: str) -> str:
     if table in names["tables"] or not table.startswith("aws_"):
         return names["tables"].get(table, table)
     *words, last = table.removeprefix("aws_").split("_")
-    return " ".join(names["words"].get(word, word) for word in [*words, _singular(last)])
+    return " ".join(names["words"].get(word, word) for word in [*words, singular(last)])
 
 
 @cache
@@ -24,10 +24,10 @@ def _type_names() -> dict[str, dict[str, str]]:
     return tomllib.loads((files("awsrel_pg") / "catalog/questions/type_names.toml").read_text(encoding="utf-8"))
 
 
-def _singular(word: str) -> str:
+def singular(word: str) -> str:
     if word.endswith("ies"):
         return word.removesuffix("ies") + "y"
-    if re.search(r"(ss|x|sh|[^a]ch|alias|bus|status)es$", word):
+    if re.search(r"(ss|x|sh|[^a]ch|alias|bus|lens|status)es$", word):
         return word.removesuffix("es")
     return word if word.endswith(("ss", "status")) else word.removesuffix("s")
 
