@@ -19,7 +19,6 @@ REASONS = {
     "inferred": ("A match, not a reference", "The other tool infers the link from equal or similar values."),
     "aws_zone": ("AWS's own zone", "The id is that of the service's DNS zone, never one of your hosted zones."),
     "other_target": ("Another target", "The field names another resource, and the edge goes to that one."),
-    "description": ("Only in a description", "Descriptions are free text, and never match by name."),
 }
 
 INTRODUCTION = """\

@@ -58,4 +58,6 @@ def _end_of_block(text: str, key: re.Match[str]) -> int:
 
 
 def is_policy_name(name: str) -> bool:
-    return "policy_json" in name.lower()
+    """Whether a column or key holds a policy, or is one of the condition keys that only a policy has."""
+    name = name.lower()
+    return "policy_json" in name or name.startswith(("aws:source", "aws:principal"))

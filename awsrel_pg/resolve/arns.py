@@ -3,17 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from awsrel_pg.aws.arn import Arn
 from awsrel_pg.rules.facts import Catalog, Form, Table, each
-from awsrel_pg.rules.paths import Row
+from awsrel_pg.rules.paths import ParsedRow
 from awsrel_pg.rules.shapes import Shape
 from awsrel_pg.rules.templates import Template
 
 
-class Spelling:
-    """One shape of ARN that leads to a table: its own, or one of its forms."""
+class ArnPattern:
+    """One shape of ARN that leads to a table: the table's own, or one of its forms.
+
+    The methods take `parts`, the text that each of the shape's placeholders matched.
+    """
 
     def __init__(self, table: str, facts: Table, form: Form, *, is_own: bool) -> None:
         self.table, self.facts, self.form, self.is_own = table, facts, form, is_own
@@ -24,50 +28,63 @@ class Spelling:
         return Shape(self.form.match)
 
     @cached_property
-    def _own_shape(self) -> Shape | None:
+    def own_shape(self) -> Shape | None:
+        """The shape of the rows' own ARNs, unless this form finds its row by name."""
         return Shape(self.facts.arn) if self.facts.arn and not self.form.to else None
 
     @cached_property
-    def _templates(self) -> tuple[Template, dict[str, Template]]:
-        return Template(self.form.value), {column: Template(text) for column, text in self.form.key.items()}
+    def _name_template(self) -> Template:
+        return Template(self.form.value)
+
+    @cached_property
+    def _key_templates(self) -> dict[str, Template]:
+        return {column: Template(text) for column, text in self.form.key.items()}
 
     def arn(self, partition: str, parts: dict[str, str]) -> str | None:
         """The ARN as the table's rows spell it."""
-        return self._own_shape.build(partition, parts) if self._own_shape else None
+        return self.own_shape.build(partition, parts) if self.own_shape else None
 
     def id(self, parts: dict[str, str]) -> str:
+        """The part that is one of the table's prefixed ids, or ""."""
         return next((part for part in parts.values() if part.startswith(self._prefixes)), "") if self._prefixes else ""
 
     def name(self, parts: dict[str, str]) -> str:
-        return self._templates[0].first(Row(parts)) if self.form.to else ""
+        """The name to look up, or "" if this form does not find its row by name."""
+        return self._name_template.first(ParsedRow(parts)) if self.form.to else ""
 
     def key(self, parts: dict[str, str]) -> dict[str, str]:
-        """The columns that follow from the ARN's parts."""
-        return parts | {column: template.first(Row(parts)) for column, template in self._templates[1].items()}
+        """The row's columns that follow from the ARN."""
+        return parts | {column: template.first(ParsedRow(parts)) for column, template in self._key_templates.items()}
 
 
-class Reading(NamedTuple):
-    spelling: Spelling
+class ArnMatch(NamedTuple):
+    pattern: ArnPattern
     parts: dict[str, str]
 
 
-class Spellings:
+class ArnPatterns:
+    """All the catalog's ARN patterns. Within a service the most exact come first: a child's before its parent's."""
+
     def __init__(self, catalog: Catalog) -> None:
-        self._by_service: dict[str, list[Spelling]] = defaultdict(list)
+        self._by_service: dict[str, list[ArnPattern]] = defaultdict(list)
         for table, facts in catalog.tables.items():
             own = [Form(match=facts.arn)] if facts.arn and facts.target else []
             for form in (*own, *(Form(match=form) if isinstance(form, str) else form for form in facts.forms)):
-                self._by_service[form.match.partition(":")[0]].append(Spelling(table, facts, form, is_own=form in own))
-        for spellings in self._by_service.values():
-            spellings.sort(key=lambda one: (-catalog.depth(one.table), not one.is_own, one.facts.secondary, one.table))
+                self._by_service[form.match.partition(":")[0]].append(
+                    ArnPattern(table, facts, form, is_own=form in own)
+                )
+        for patterns in self._by_service.values():
+            patterns.sort(key=lambda one: (-catalog.depth(one.table), not one.is_own, one.facts.secondary, one.table))
         self._not_resources = [Shape(text) for text in catalog.not_resources]
 
-    def readings(self, arn: Arn) -> Iterator[Reading]:
-        """Every way to read an ARN, the most exact first."""
+    def __iter__(self) -> Iterator[ArnPattern]:
+        return chain.from_iterable(self._by_service.values())
+
+    def matches(self, arn: Arn) -> Iterator[ArnMatch]:
         rest = arn.without_partition
-        for spelling in self._by_service.get(arn.service, ()):
-            if (parts := spelling.shape.match(rest)) is not None:
-                yield Reading(spelling, parts)
+        for pattern in self._by_service.get(arn.service, ()):
+            if (parts := pattern.shape.match(rest)) is not None:
+                yield ArnMatch(pattern, parts)
 
     def is_no_resource(self, arn: Arn) -> bool:
         rest = arn.without_partition

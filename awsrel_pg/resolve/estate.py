@@ -37,6 +37,7 @@ class Estate(Struct, frozen=True):
     groups: Groups = Groups()
     types: Collection[str] = TYPES
     skip_columns: tuple[str, ...] = ()
+    copies: tuple[str, ...] = ()  # The tables that only copy others. They give no edges and are no targets.
 
     def partition_of(self, region: str) -> str:
         partitions = self.catalog.partitions.items()

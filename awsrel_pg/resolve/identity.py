@@ -10,7 +10,7 @@ from awsrel_pg.resolve.references import MAX_NAME_LENGTH
 from awsrel_pg.rules.conventions import CONTEXT_COLUMNS
 from awsrel_pg.rules.documents import TooLarge
 from awsrel_pg.rules.facts import each
-from awsrel_pg.rules.paths import Row
+from awsrel_pg.rules.paths import ParsedRow
 from awsrel_pg.rules.templates import Template
 
 MAX_NAMES = 10_000  # of one kind, for one row
@@ -111,6 +111,6 @@ class Identity:
 
 def _names(template: Template, cells: dict[str, str | None]) -> list[str]:
     try:
-        return [name for name in template.values(Row(cells))[:MAX_NAMES] if len(name) <= MAX_NAME_LENGTH]
+        return [name for name in template.values(ParsedRow(cells))[:MAX_NAMES] if len(name) <= MAX_NAME_LENGTH]
     except TooLarge:  # the scan reports the cell
         return []

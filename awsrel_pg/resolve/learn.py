@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from awsrel_pg.aws import ids
 from awsrel_pg.aws.arn import Arn
-from awsrel_pg.resolve.arns import Spellings
+from awsrel_pg.resolve.arns import ArnPatterns
 from awsrel_pg.resolve.estate import Estate, Layout, own_arn
 from awsrel_pg.rules.conventions import CONTEXT_COLUMNS, bare_key_column, named_after, own_arn_column, singular
 from awsrel_pg.rules.facts import Catalog, Form, Kind, Table, each
@@ -49,9 +49,13 @@ def learn(catalog: Catalog, samples: Mapping[str, Sample]) -> Estate:
     keys = {name: _key(catalog.tables.get(name), sample) for name, sample in samples.items()}
     version = _plugin_version(catalog, keys)
     learner = _Learner(catalog, samples)
+    copies = tuple(name for name in sorted(samples) if learner.is_copy(name))
     # The table most likely to own a shape or prefix comes first, and so claims it.
     for name in sorted(samples, key=lambda name: (samples[name].has_parents, name[:4] != "aws_", len(name), name)):
-        learner.add(name, keys[name] or ())
+        if name in copies:
+            learner.tables[name] = Table()
+        else:
+            learner.add(name, keys[name] or ())
     tables = learner.tables
     return Estate(
         replace(catalog, tables=tables, kinds=learner.kinds),
@@ -61,16 +65,35 @@ def learn(catalog: Catalog, samples: Mapping[str, Sample]) -> Estate:
             for name, facts in tables.items()
             if (key := _catalog_key(catalog, facts, version) if keys.get(name) is None else keys[name])
         },
+        copies=copies,
     )
 
 
 class _Learner:
     def __init__(self, catalog: Catalog, samples: Mapping[str, Sample]) -> None:
         self.tables, self.kinds = dict(catalog.tables), dict(catalog.kinds)
-        self._samples = samples
-        self._spellings = Spellings(catalog)
+        self._catalog, self._samples = catalog, samples
+        self._arn_patterns = ArnPatterns(catalog)
         self._prefixes = {prefix for facts in catalog.tables.values() for prefix in each(facts.id_prefix)}
         self._shapes: set[str] = set()
+
+    def is_copy(self, name: str) -> bool:
+        """Whether a table only repeats what other tables say, as an inventory, embeddings or a backup do."""
+        if name in self._catalog.tables:
+            return False
+        sample = self._samples[name]
+        columns = set(sample.layout.columns)
+        if any(map(columns.issuperset, self._catalog.copy_columns)):
+            return True
+        own_columns = {column for column in columns if not column.startswith("_cq_")}
+        for original in (self._samples[other] for other in self._samples if other in self._catalog.tables):
+            # A child table may be named after its parent too, but then only its rows have parents.
+            is_named_after = f"_{original.layout.name}_" in f"_{name}_" and sample.has_parents <= original.has_parents
+            if is_named_after and own_columns <= set(original.layout.columns):
+                return True
+        # One table of CloudQuery's lists one service's resources.
+        arns = [arn for row in sample.rows if (arn := Arn.parse(row.get("arn")))]
+        return not sample.has_parents and len({arn.service for arn in arns}) > 1
 
     def add(self, name: str, key: tuple[str, ...]) -> None:
         sample, facts = self._samples[name], self.tables.get(name)
@@ -115,8 +138,8 @@ class _Learner:
 
     def _owners(self, arn: str) -> list[str]:
         parsed = Arn.parse(arn)
-        readings = self._spellings.readings(parsed) if parsed else ()
-        return [reading.spelling.table for reading in readings if reading.spelling.is_own]
+        matches = self._arn_patterns.matches(parsed) if parsed else ()
+        return [match.pattern.table for match in matches if match.pattern.is_own]
 
     def _is_renamed(self, former: str, name: str) -> bool:
         same_noun = singular(former.rpartition("_")[2]) == singular(name.rpartition("_")[2])
@@ -152,7 +175,8 @@ def _shape_of(arn: str) -> str:
 
 def _key(facts: Table | None, sample: Sample) -> tuple[str, ...] | None:
     """The columns that the ids are computed from: () if none that we tried, None if the rows cannot tell."""
-    rows = [row for row in sample.rows if (row["_cq_id"] or "")[14:15] == "5"]  # older ids are random, version 4
+    # A computed id is a UUID of version 5. Older plugins' ids are random.
+    rows = [row for row in sample.rows if (row["_cq_id"] or "")[14:15] == "5"]
     if not rows:
         return None
     columns = [column for column in rows[0] if column != "_cq_id"]

@@ -1,7 +1,7 @@
 """The one engine for the catalog's rules about which fields hold which kind of name."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cache, lru_cache
 
 from awsrel_pg import globs
@@ -9,13 +9,15 @@ from awsrel_pg.resolve.cells import Findings, Position
 from awsrel_pg.resolve.estate import Estate
 from awsrel_pg.resolve.references import CONTAINERS, HOST_KIND, ID, MAX_NAME_LENGTH, NAME, Reference
 from awsrel_pg.rules.facts import ID_KIND, Catalog, Name, OneOrMore, Rule, each
-from awsrel_pg.rules.paths import FieldPath, Row, Spot, keys_to
+from awsrel_pg.rules.paths import FieldPath, FoundValue, ParsedRow, keys_to
 from awsrel_pg.rules.templates import Field, Template
 
 # Many fields take a name, an ARN or a URL. The last two need no rule, and a variable names nothing yet.
 _NO_NAME = re.compile(r"^arn:|://|[$#{]\{|\{%").search
 _COMMENT = re.compile(r"[ \t]{0,200}#").match
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|-")
+
+Groups = Mapping[str, str | None]  # What the named groups of a rule's `find` matched.
 
 
 def type_of(name: Name) -> str:
@@ -44,10 +46,14 @@ def kinds_in_use(estate: Estate, sources: Collection[str]) -> frozenset[str]:
         for table in sources:
             for _, rule in rules_for(catalog, table, estate.layouts[table].columns):
                 kinds |= {option.to for option in catalog.choices[rule.to]} if rule.by else {rule.to}
+                if rule.exact:
+                    kinds |= {rule.exact.to, rule.exact.within}
     return frozenset(kinds)
 
 
 class NameRule:
+    """One rule of the catalog, compiled for one of its paths."""
+
     def __init__(self, at: str, rule: Rule, catalog: Catalog) -> None:
         self._path = FieldPath(at)
         self.column, self.needle = self._path.column, self._path.needle
@@ -60,7 +66,7 @@ class NameRule:
         ]
         self._by = Template(rule.by) if rule.by else None
         options = catalog.choices[rule.to] if rule.by else ()
-        self._readers = [_Reader(option, rule) for option in options] or [_Reader(rule, rule)]
+        self._readers = [_NameReader(option, rule) for option in options] or [_NameReader(rule, rule)]
         self._labels = [(_matcher(option.on), _matcher(option.but)) for option in options]
         self._chosen = lru_cache(maxsize=4096)(self._choose)
         self.columns = {
@@ -70,58 +76,68 @@ class NameRule:
             *(column for reader in self._readers for column in reader.columns),
         }
 
-    def find(self, row: Row, root: Position) -> Findings:
-        found: Findings = []
-        spots = self._path.find(row)
-        if self._pattern:
-            spots = [name for spot in spots for name in _names_in(spot, self._pattern)]
-        for spot in spots:
-            if not (self._reads_key or (spot[0] and type(spot[0]) in (str, int))) or not self._applies(row, spot):
-                continue
-            readers = self._chosen(self._by.first(row, spot)) if self._by else self._readers
-            if readers and (position := root.follow(keys_to(spot))):
-                found += [(position.path, name) for reader in readers for name in reader.read(row, spot)]
-        return found
+    def find(self, row: ParsedRow, root: Position) -> Findings:
+        findings: Findings = []
+        for whole in self._path.find(row):
+            for found, groups in _names_in(whole, self._pattern) if self._pattern else ((whole, None),):
+                is_name = self._reads_key or (found[0] and type(found[0]) in (str, int))
+                if not is_name or not self._applies(row, found):
+                    continue
+                readers = self._chosen(self._by.first(row, found)) if self._by else self._readers
+                if readers and (position := root.follow(keys_to(found))):
+                    findings += [(position.path, name) for one in readers for name in one.read(row, found, groups)]
+        return findings
 
-    def _applies(self, row: Row, spot: Spot) -> bool:
+    def _applies(self, row: ParsedRow, found: FoundValue) -> bool:
         for field, matches, wanted in self._conditions:
-            if any(map(matches, field.values(row, spot) or [""])) != wanted:
+            if any(map(matches, field.values(row, found) or [""])) != wanted:
                 return False
         return True
 
-    def _choose(self, label: str) -> list["_Reader"]:
-        labels = label, _WORD_BREAK.sub("_", label)  # ordersTable and orders-table say what ORDERS_TABLE does
+    def _choose(self, label: str) -> list["_NameReader"]:
+        labels = label, _WORD_BREAK.sub("_", label)  # ordersTable and orders-table say what ORDERS_TABLE does.
         labelled = zip(self._labels, self._readers, strict=True)
         return [reader for (on, but), reader in labelled if any(map(on, labels)) and not any(map(but, labels))]
 
 
-class _Reader:
-    """Reads one kind of name at a matched value. What an option leaves unsaid, its rule says."""
+class _NameReader:
+    """Reads one kind of name at a value that a rule found. What a choice leaves unsaid, its rule says."""
 
     def __init__(self, name: Name, rule: Rule) -> None:
-        self._type, self._kind, self._guess = type_of(name), name.to, name.guess or rule.guess
+        self._type, self._guess, self._anywhere = type_of(name), name.guess or rule.guess, rule.anywhere
+        self._kind = rule.table if self._type == ID else name.to
         self._value = _template(name.value or rule.value or "{}")
         self._account, self._region = _template(name.account or rule.account), _template(name.region or rule.region)
-        self.columns = self._value.columns | self._account.columns | self._region.columns
+        self._exact, self._exact_value = rule.exact, _template(rule.exact.value if rule.exact else "")
+        self.columns = self._value.columns | self._account.columns | self._region.columns | self._exact_value.columns
         self._reads_match = any(field.is_matched_value for field in self._value.fields)
 
-    def read(self, row: Row, spot: Spot) -> Iterator[Reference]:
-        if self._reads_match and _NO_NAME(str(spot[0])):
+    def read(self, row: ParsedRow, found: FoundValue, groups: Groups | None) -> Iterator[Reference]:
+        if self._reads_match and _NO_NAME(str(found[0])):
             return
-        for value in self._value.values(row, spot):
-            if len(value) <= MAX_NAME_LENGTH:
-                account, region = self._account.first(row, spot), self._region.first(row, spot)
-                yield Reference(self._type, value, self._kind, account, region, self._guess)
+        for value in self._value.values(row, found):
+            if len(value) > MAX_NAME_LENGTH:
+                continue
+            account, region = self._account.first(row, found), self._region.first(row, found)
+            if groups:
+                account, region = groups.get("account") or account, groups.get("region") or region
+            exact = None
+            if self._exact and (exact_name := self._exact_value.first(row, found)):
+                exact = Reference(NAME, exact_name[:MAX_NAME_LENGTH], self._exact.to, within=self._exact.within)
+            yield Reference(
+                self._type, value, self._kind, account, region, self._guess, anywhere=self._anywhere, exact=exact
+            )
 
 
-def _names_in(spot: Spot, pattern: re.Pattern[str]) -> list[Spot]:
+def _names_in(whole: FoundValue, pattern: re.Pattern[str]) -> list[tuple[FoundValue, Groups | None]]:
     """The distinct names in a text, each standing where the text does. A line that is commented out has none."""
-    text, key, holder = spot
-    names, line, searched = {}, 0, 0
-    for found in pattern.finditer(text) if type(text) is str else ():
-        line, searched = text.rfind("\n", searched, found.start()) + 1 or line, found.start()
+    text, key, holder = whole
+    names: dict[str, tuple[FoundValue, Groups | None]] = {}
+    line, searched = 0, 0
+    for match in pattern.finditer(text) if type(text) is str else ():
+        line, searched = text.rfind("\n", searched, match.start()) + 1 or line, match.start()
         if not _COMMENT(text, line):
-            names[found["name"]] = found["name"], key, holder
+            names[match["name"]] = (match["name"], key, holder), match.groupdict()
     return list(names.values())
 
 

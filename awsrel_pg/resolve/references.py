@@ -14,20 +14,26 @@ ACCOUNT = "account_reference"
 REGION = "region_reference"
 TYPES = (ARN, ID, NAME, PARENT, ACCOUNT, REGION)
 
-CONTAINERS = {ACCOUNT: ("account", "aws_account_information"), REGION: ("region", "aws_regions")}  # kind and table
-HOST_KIND = "host"  # what every AWS host name is looked up as, besides what a rule says of it
+# The kind of name and the table that a row's account and region are looked up in.
+CONTAINERS = {ACCOUNT: ("account", "aws_account_information"), REGION: ("region", "aws_regions")}
+HOST_KIND = "host"  # Every AWS host name is looked up as this kind, besides any that a URL rule gives.
 
 MAX_NAME_LENGTH = MAX_ARN_LENGTH
 
 
 class Reference(Struct, frozen=True, gc=False, cache_hash=True):
+    """An ARN, id or name found in a row. That row is its holder."""
+
     type: str
     value: str
-    kind: str = ""  # of a name
-    account: str = ""  # where a name or id lives, if not beside the holder
+    kind: str = ""  # A name's kind. For an id, the table that it is of, if a rule says.
+    account: str = ""  # Where the target lives, if a rule says. Otherwise it lives where the holder does.
     region: str = ""
-    guess: bool = False
-    longer: str = ""  # an ARN read on past spaces and commas, which some names hold
+    guess: bool = False  # Only a row can confirm it. With no row it gives neither an edge nor a gap.
+    longer: str = ""  # The ARN with the text that follows a space or comma, since some names hold those.
+    anywhere: bool = False  # The id may be of any region, unless `region` is given.
+    exact: "Reference | None" = None  # A second name for the target, which tells namesakes apart.
+    within: str = ""  # As in the catalog's `exact`.
 
 
 class Gap(Struct, frozen=True, gc=False, array_like=True, cache_hash=True):
@@ -47,11 +53,11 @@ class Link(Struct, gc=False, eq=False):
     table: str = ""
     cq_id: str = ""
     identifier: str = ""
-    resource: str = ""  # the same for all rows of one resource
+    resource: str = ""  # The same for all rows of one resource.
     gap: Gap | None = None
-    key: str = ""  # its half of an edge's key
-    lookups: bytes = b""  # the index's keys that it depends on, found or not
+    key: str = ""  # The target's half of an edge's key.
+    lookups: bytes = b""  # The index keys that resolving it looked up, whether or not they were found.
     encoded: tuple[str, bytes] | None = None  # kept by the writer, since many edges share a link
 
 
-Edges = dict[tuple[str, str], Link]  # a row's, by source_column and the link's key
+Edges = dict[tuple[str, str], Link]  # One row's edges, by source_column and the link's key.

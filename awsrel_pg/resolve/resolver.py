@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from awsrel_pg.aws import ids
 from awsrel_pg.aws.arn import Arn
 from awsrel_pg.aws.regions import is_region
-from awsrel_pg.resolve.arns import Reading, Spellings
+from awsrel_pg.resolve.arns import ArnMatch, ArnPatterns
 from awsrel_pg.resolve.choice import Choice, Chooser, resource_of
 from awsrel_pg.resolve.estate import Estate
 from awsrel_pg.resolve.identity import row_key
@@ -30,7 +30,7 @@ from awsrel_pg.resolve.references import (
     Reference,
 )
 from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS, REGION_COLUMNS
-from awsrel_pg.rules.facts import DEFAULT_KIND, each
+from awsrel_pg.rules.facts import DEFAULT_KIND, Kind, each
 from awsrel_pg.rules.shapes import Shape
 
 _REMEMBERED = 60_000  # about 1.3 kB each, in every worker
@@ -47,7 +47,7 @@ class Resolver:
         self._estate, self._catalog = estate, estate.catalog
         self._chooser = Chooser(estate, index)
         self._choose = self._chooser.choose
-        self._spellings = Spellings(estate.catalog)
+        self._arn_patterns = ArnPatterns(estate.catalog)
         self._tables_by_kind = estate.catalog.tables_by_kind()
         self._tables_by_prefix: dict[str, tuple[str, ...]] = {}
         for name, facts in sorted(estate.catalog.tables.items(), key=lambda item: (item[1].secondary, item[0])):
@@ -112,14 +112,22 @@ class Resolver:
             # A long id is one resource, though each side of a peering lists it under an ARN of its own.
             return _link(ID, Choice(choice.target) if len(digits) == _LONG_ID_DIGITS else choice, place)
         tables = self._tables_by_prefix.get(prefix)
-        if not tables or _NO_ID(bare_id):
+        if not tables or reference.guess or _NO_ID(bare_id):
             return Link(ID)
+        if reference.kind in tables:
+            tables = (reference.kind,)
         account = reference.account if reference.account.isdigit() else ""
         region = reference.region if reference.region and is_region(reference.region) else ""
+        if reference.anywhere and not region:
+            return Link(ID, gap=Gap("no_row", tables))
         facts, arn = self._catalog.tables[tables[0]], None
         if facts.arn:
             shape = _shape(facts.arn)
-            scope = {"account": account or place.home_account, "region": region or place.home_region}
+            is_aws = facts.short_ids_are_aws and len(digits) < _LONG_ID_DIGITS
+            scope = {
+                "account": "aws" if is_aws else account or place.home_account,
+                "region": region or place.home_region,
+            }
             if len(others := shape.placeholders - scope.keys()) == 1:
                 partition = place.partition or self._estate.partition_of(place.home_region)
                 arn = shape.build(partition, scope | dict.fromkeys(others, bare_id))
@@ -129,11 +137,14 @@ class Resolver:
 
     def _by_name(self, reference: Reference, place: Place) -> Link:
         account, region = reference.account or place.home_account, reference.region or place.home_region
-        if choice := self._choose(self._estate.name_key(reference.kind, reference.value, account, region), place):
+        choice = self._choose(self._estate.name_key(reference.kind, reference.value, account, region), place)
+        if reference.exact:
+            choice = self._exact_choice(reference.exact, choice, account, region, place)
+        if choice:
             return _link(NAME, choice, place)
         kind = self._catalog.kinds.get(reference.kind, DEFAULT_KIND)
-        if kind.qualifier and kind.qualifier in reference.value:
-            return self._by_name(replace(reference, value=reference.value.partition(kind.qualifier)[0]), place)
+        if shorter := _shortened(reference, kind):
+            return self._by_name(shorter, place)
         if reference.guess:
             return Link(NAME)
         scope = kind.scope
@@ -141,56 +152,75 @@ class Resolver:
         region = region if scope == "region" and (region == place.home_region or is_region(region)) else ""
         return Link(NAME, gap=Gap("no_row", self._tables_by_kind.get(reference.kind, ()), account, region))
 
+    def _exact_choice(
+        self, exact: Reference, by_name: Choice | None, account: str, region: str, place: Place
+    ) -> Choice | None:
+        """The row that has the exact name. The plain name's row stands only if it has no other name of that kind."""
+        name = exact.value
+        if exact.within:
+            default = self._choose(self._estate.name_key(exact.within, "true", account, region), place)
+            if default is None or default.ambiguous:
+                return by_name
+            name = f"{(default.target.arn or default.target.identifier).rpartition('/')[2]}/{name}"
+        key = self._estate.name_key(exact.kind, name, account, region)
+        if by_name and not by_name.ambiguous and key in by_name.target.keys:
+            return by_name
+        if by_exact_name := self._choose(key, place):
+            return by_exact_name
+        is_another = by_name and any(other.startswith(f"{exact.kind}|") for other in by_name.target.keys)
+        return None if is_another else by_name
+
     def _by_arn(self, reference: Reference, place: Place) -> Link:
-        arn, readings = reference.value, None
-        if reference.longer:
-            if choice := self._choose(reference.longer, place):
-                return _link(ARN, choice, place)
-            longer = Arn.parse(reference.longer)
-            if longer and (
-                spaced := [one for one in self._spellings.readings(longer) if one.spelling.shape.takes_spaces]
-            ):
-                arn, readings = reference.longer, spaced
+        arn, matches = reference.value, None
+        if longer := Arn.parse(reference.longer):
+            first_word = reference.longer.split(None, 1)[0]  # An IAM name can hold a comma, but no space.
+            for text in (reference.longer, first_word) if len(first_word) > len(arn) else (reference.longer,):
+                if choice := self._choose(text, place):
+                    return _link(ARN, choice, place)
+            if spaced := [one for one in self._arn_patterns.matches(longer) if one.pattern.shape.takes_spaces]:
+                arn, matches = reference.longer, spaced
         if len(arn) > MAX_NAME_LENGTH:
             return Link(ARN)
         if choice := self._choose(arn, place):
             return _link(ARN, choice, place)
         parsed = Arn.parse(arn)
-        if parsed is None or self._spellings.is_no_resource(parsed):
+        if parsed is None or self._arn_patterns.is_no_resource(parsed):
             return Link(ARN)
-        readings = readings or list(self._spellings.readings(parsed))
+        matches = matches or list(self._arn_patterns.matches(parsed))
         partition, service, region, account, resource = parsed
-        for reading in readings:
-            if choice := self._row_for(reading, partition, account, region, place):
+        for match in matches:
+            if choice := self._row_for(match, partition, account, region, place):
                 return _link(ARN, choice, place)
-        if readings:
-            return self._missing(readings, partition, account, region, place)
+        if reference.guess:
+            return Link(ARN)
+        if matches:
+            return self._missing(matches, partition, account, region, place)
         if any(mark in arn for mark in "*?{") or not resource.strip(":"):  # AWS's own event rules target a service
             return Link(ARN)
         resource_type = _RESOURCE_TYPE.match(resource)
         return Link(ARN, gap=Gap("unknown_shape", shape=f"{service}:{resource_type[1] if resource_type else ''}"))
 
-    def _row_for(self, reading: Reading, partition: str, account: str, region: str, place: Place) -> Choice | None:
-        spelling, parts = reading
-        if name := spelling.name(parts):
+    def _row_for(self, match: ArnMatch, partition: str, account: str, region: str, place: Place) -> Choice | None:
+        pattern, parts = match
+        if name := pattern.name(parts):
             scope = account or place.home_account, region or place.home_region
-            return self._choose(self._estate.name_key(spelling.form.to, name, *scope), place)
-        if (arn := spelling.arn(partition, parts)) and (choice := self._choose(arn, place)):
+            return self._choose(self._estate.name_key(pattern.form.to, name, *scope), place)
+        if (arn := pattern.arn(partition, parts)) and (choice := self._choose(arn, place)):
             return choice
-        return self._choose(bare_id, place, account, region) if (bare_id := spelling.id(parts)) else None
+        return self._choose(bare_id, place, account, region) if (bare_id := pattern.id(parts)) else None
 
-    def _missing(self, readings: list[Reading], partition: str, account: str, region: str, place: Place) -> Link:
+    def _missing(self, matches: list[ArnMatch], partition: str, account: str, region: str, place: Place) -> Link:
         """With no row anywhere, the edge goes to the top-level resource, which is synced more often than its parts."""
         links = []
-        for spelling, parts in sorted(readings, key=lambda reading: self._catalog.depth(reading.spelling.table)):
-            if not spelling.shape.takes_spaces and any(map(_UNFINISHED, parts.values())):
+        for pattern, parts in sorted(matches, key=lambda match: self._catalog.depth(match.pattern.table)):
+            if not pattern.shape.takes_spaces and any(map(_UNFINISHED, parts.values())):
                 continue
-            facts = spelling.facts
-            columns = spelling.key(parts) | {facts.own_arn: spelling.arn(partition, parts) or ""}
-            if bare_id := spelling.id(parts):
+            facts = pattern.facts
+            columns = pattern.key(parts) | {facts.own_arn: pattern.arn(partition, parts) or ""}
+            if bare_id := pattern.id(parts):
                 columns[facts.id_column] = bare_id
             owner = account if account.isdigit() else place.account
-            link = self._without_row(ARN, (spelling.table,), columns, owner, region or place.region)
+            link = self._without_row(ARN, (pattern.table,), columns, owner, region or place.region)
             if link.table:
                 return link
             links.append(link)
@@ -208,6 +238,21 @@ class Resolver:
         cq_id = ids.cq_id({column: known[column] for column in key})
         named = (known.get(column) for column in (facts.identifier, facts.own_arn, facts.id_column) if column)
         return Link(link_type, tables[0], cq_id, next(filter(None, named), cq_id), arn, gap)
+
+
+def _shortened(reference: Reference, kind: Kind) -> Reference | None:
+    """The plain name within a longer spelling, such as a function's partial ARN or its name with an alias."""
+    for form in kind.forms:
+        match = re.fullmatch(form, reference.value)
+        if match and match["name"] and match["name"] != reference.value:
+            return replace(reference, value=match["name"], **_location(match))
+    if kind.qualifier and kind.qualifier in reference.value:
+        return replace(reference, value=reference.value.partition(kind.qualifier)[0])
+    return None
+
+
+def _location(match: re.Match[str]) -> dict[str, str]:
+    return {group: text for group, text in match.groupdict().items() if text and group in ("account", "region")}
 
 
 def _link(link_type: str, choice: Choice, place: Place) -> Link:

@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from itertools import compress
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from awsrel_pg import globs
 from awsrel_pg.resolve.cells import TOO_LARGE, CellFinder, Findings, Position
 from awsrel_pg.resolve.estate import Cells, Estate
 from awsrel_pg.resolve.identity import Identity
+from awsrel_pg.resolve.labels import computed_kinds
 from awsrel_pg.resolve.names import NameRule, rules_for, type_of
 from awsrel_pg.resolve.origin import Origin
-from awsrel_pg.resolve.references import ARN, CONTAINERS, ID, NAME, PARENT, Edges, Gap, Link
+from awsrel_pg.resolve.references import ARN, CONTAINERS, ID, NAME, PARENT, Edges, Gap, Link, Reference
 from awsrel_pg.resolve.resolver import Resolver
 from awsrel_pg.rules.documents import TooLarge
 from awsrel_pg.rules.facts import each
-from awsrel_pg.rules.paths import Row
+from awsrel_pg.rules.paths import ParsedRow
 
 _PASSED_OVER = Link("", gap=Gap("too_large"))
 
@@ -28,23 +30,24 @@ class ScannedRow(Struct, gc=False):
     origin: Origin
     parent_table: str
     edges: Edges
-    gaps: list[tuple[str, Link]]  # each with its source_column; those of the account and region are left out
+    gaps: list[tuple[str, Link]]  # Each with its source_column. A missing account or region is not listed.
     lookups: bytes
 
 
 class Scanner:
-    """Scans one table's rows, whose cells are `columns`. One that is no source gives rows without edges."""
+    """Scans one table's rows, whose cells are `columns`. If the table is not a `source`, its rows get no edges."""
 
     def __init__(self, estate: Estate, finder: CellFinder, resolver: Resolver, table: str, *, source: bool) -> None:
-        hosts = [kind for kind, facts in estate.catalog.kinds.items() if facts.scope == "dns"]
-        self.identity = Identity(estate, table, hosts)
+        self.identity = Identity(estate, table, computed_kinds(estate.catalog, table))
+        source = source and table not in estate.copies
         self._finder, self._resolver, self._is_source = finder, resolver, source
         self._types = estate.types if source else ()
         layout, facts = estate.layouts[table], estate.catalog.tables[table]
         skipped = globs.matcher(estate.skip_columns)
         listed = rules_for(estate.catalog, table, layout.columns)
-        by_rule = [at for at, rule in listed if type_of(rule) == ID]
-        unscanned = {facts.own_arn, facts.id_column, *each(facts.unscanned), *by_rule}
+        self._has_id_rules = any(type_of(rule) == ID for _, rule in listed)
+        self._is_prefix = globs.matcher(each(facts.prefixes)) if facts.prefixes else None
+        unscanned = {facts.own_arn, facts.id_column, *each(facts.unscanned)}
 
         def is_skipped(path: str) -> bool:
             return skipped(path) or skipped(f"{table}.{path}")
@@ -98,11 +101,16 @@ class Scanner:
             if live := [rule for rule in rules if together and rule.needle in together]:
                 inputs = list(zip(*(columns[self.columns.index(name)] for name in names), strict=True))
                 by_input = {one: self._names(live, dict(zip(names, one, strict=True))) for one in set(inputs)}
-                _spread(found, list(map(by_input.get, inputs)))
+                by_rule = list(map(by_input.get, inputs))
+                if self._has_id_rules:
+                    _drop_ids_that_rules_found(found, by_rule)
+                _spread(found, by_rule)
+        if is_prefix := self._is_prefix:
+            return [[(path, _as_guess(one) if is_prefix(path) else one) for path, one in row] for row in found]
         return found
 
     def _names(self, rules: list[NameRule], cells: dict[str, str | None]) -> Findings:
-        row, cell = Row(cells), cells[rules[0].column] or ""
+        row, cell = ParsedRow(cells), cells[rules[0].column] or ""
         try:
             return [finding for rule in rules if rule.needle in cell for finding in rule.find(row, self._root)]
         except TooLarge:
@@ -156,6 +164,17 @@ def merge_rows(rows: list[ScannedRow]) -> list[ScannedRow]:
         row.edges = {key: link for key, link in row.edges.items() if key not in seen}
         seen.update(row.edges)
     return rows[::-1]
+
+
+def _as_guess(reference: Reference) -> Reference:
+    return reference if reference is TOO_LARGE else replace(reference, guess=True)
+
+
+def _drop_ids_that_rules_found(found: list[Findings], by_rule: list[Findings | None]) -> None:
+    """An id is found with no rule too. Where a rule says where its target lives, only the rule's finding stays."""
+    for findings, ruled in zip(compress(found, by_rule), filter(None, by_rule), strict=True):
+        if ids := {(path, one.value) for path, one in ruled if one.type == ID}:
+            findings[:] = [(path, one) for path, one in findings if (path, one.value) not in ids]
 
 
 def _spread(found: list[Findings], additions: list[Findings | None]) -> None:

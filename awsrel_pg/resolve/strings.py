@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from awsrel_pg.aws.regions import REGION_PATTERN
 from awsrel_pg.resolve.references import ARN, HOST_KIND, ID, MAX_NAME_LENGTH, NAME, Reference
 from awsrel_pg.rules.facts import Catalog, Url, each
-from awsrel_pg.rules.paths import Row
+from awsrel_pg.rules.paths import ParsedRow
 from awsrel_pg.rules.templates import Template
 
 _ARN = re.compile(
@@ -24,6 +24,7 @@ _WHOLE = re.compile(
     rf"|(?P<prefix>[a-z]{{1,40}}+){_ID_BODY.pattern}",
     re.ASCII,
 ).fullmatch
+_AFTER_COMMA = re.compile(r",[\w+=,.@/-]{1,576}+(?!:)", re.ASCII)  # The rest of an IAM name such as `ops,admin`.
 _ESCAPED_SPACE = re.compile(r"\\[nrt]")
 _WORD = string.ascii_letters + string.digits + "_-"
 _HOST = string.ascii_letters + string.digits + "_.-"
@@ -121,7 +122,7 @@ class _UrlRule:
         in_path = in_host and re.match(self._url.path, path)
         if not in_host or not in_path:
             return []
-        row = Row(in_host.groupdict() | in_path.groupdict())
+        row = ParsedRow(in_host.groupdict() | in_path.groupdict())
         account, region = self._account.first(row), self._region.first(row)
         return [
             Reference(NAME, name, self._url.to, account, region, self._url.guess) for name in self._value.values(row)
@@ -139,6 +140,8 @@ def _arn_reference(text: str, match: re.Match[str]) -> Reference:
         longer = text.rstrip()
     elif text[start - 1] in "\"'" and (end := text.find(text[start - 1], start, start + MAX_NAME_LENGTH)) > 0:
         longer = text[start:end]
+    elif rest := _AFTER_COMMA.match(text, match.end()):
+        longer = arn + rest[0].rstrip(",.")
     if len(longer) > MAX_NAME_LENGTH or "arn:aws" in longer[1:]:
         longer = ""
     if arn.count(":") > 5 and text.startswith(" ", match.end()):

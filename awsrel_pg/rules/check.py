@@ -13,8 +13,9 @@ from awsrel_pg.rules.templates import Field, Template
 def faults(part: Catalog, whole: Catalog) -> Iterator[str]:
     """Yields "place: reason" for each fault in `part`, which has been merged into `whole`."""
     kinds = whole.tables_by_kind()
-    for kind in part.kinds:
+    for kind, facts in part.kinds.items():
         yield from _known(f"kinds.{kind}", kind, kinds, "kind of name")
+        yield from _compiles(f"kinds.{kind}.forms", _name_pattern, *facts.forms)
     for name, options in part.choices.items():
         for position, option in enumerate(options):
             yield from _name_faults(f"choices.{name}[{position}]", option, kinds, "kind of name")
@@ -58,6 +59,9 @@ def _table_faults(name: str, table: Table, whole: Catalog, kinds: Collection[str
             f"{place}.forms[{position}]", Form(match=form) if isinstance(form, str) else form, merged, kinds
         )
     yield from _compiles(f"{place}.identifier", Template, table.identifier)
+    yield from _compiles(f"{place}.label", Template, *each(table.label))
+    for kind in each(table.match_only):
+        yield from _known(f"{place}.match_only", kind, merged.names, "kind among the table's names")
     for kind, templates in table.names.items():
         yield from _compiles(f"{place}.names.{kind}", Template, *each(templates))
     for position, rule in enumerate(table.refs):
@@ -91,6 +95,15 @@ def _rule_faults(place: str, rule: Rule, whole: Catalog, kinds: Collection[str])
     yield from _compiles(f"{place}.by", Template, rule.by)
     yield from _compiles(f"{place}.when", Field, *rule.when)
     yield from _compiles(f"{place}.unless", Field, *rule.unless)
+    if rule.exact:
+        for kind in filter(None, (rule.exact.to, rule.exact.within)):
+            yield from _known(f"{place}.exact", kind, kinds, "kind of name")
+        yield from _compiles(f"{place}.exact.value", Template, rule.exact.value)
+    if (rule.table or rule.anywhere) and rule.to != ID_KIND:
+        yield f'{place}: `table` and `anywhere` go with to = "{ID_KIND}".'
+    if rule.table:
+        with_ids = [name for name, table in whole.tables.items() if table.id_prefix]
+        yield from _known(f"{place}.table", rule.table, with_ids, "table with prefixed ids")
 
 
 def _column_path(text: str) -> None:

@@ -20,7 +20,12 @@ class Kind(Fact, frozen=True, kw_only=True):
 
     scope: Literal["region", "account", "global", "dns"] = "region"
     ignore_case: bool = False
-    qualifier: str = ""  # if no row has a name, what precedes this in it names the owner
+    qualifier: str = ""  # If no row has a name, what precedes this text in the name is looked up.
+    forms: tuple[str, ...] = ()  # Regular expressions for longer spellings, with groups name, account and region.
+
+    @property
+    def is_caseless(self) -> bool:
+        return self.ignore_case or self.scope == "dns"
 
 
 DEFAULT_KIND = Kind()
@@ -34,7 +39,15 @@ class Name(Fact, frozen=True, kw_only=True):
     value: str = ""
     account: str = ""
     region: str = ""
-    guess: bool = False  # the value may well be something else, so a miss is no gap
+    guess: bool = False  # The value may well be something else, so `coverage` does not report a miss.
+
+
+class Exact(Fact, frozen=True, kw_only=True):
+    """A second name for a rule's target, which tells namesakes apart."""
+
+    to: str
+    value: str = "{}"
+    within: str = ""  # A kind whose row named `true` is the default of its region. That row's id starts the name.
 
 
 class Rule(Name, frozen=True, kw_only=True):
@@ -45,6 +58,9 @@ class Rule(Name, frozen=True, kw_only=True):
     by: str = ""
     when: dict[str, OneOrMore] = {}
     unless: dict[str, OneOrMore] = {}
+    exact: Exact | None = None
+    table: str = ""  # For an id whose prefix several tables use, the one that this field means.
+    anywhere: bool = False  # The id may be of any region, so one with no row gives no edge.
 
 
 class Option(Name, frozen=True, kw_only=True):
@@ -79,13 +95,18 @@ class Table(Fact, frozen=True, kw_only=True):
     forms: tuple[str | Form, ...] = ()
     id_column: str = ""
     id_prefix: OneOrMore = ()
-    long_ids: bool = False  # never 8 digits, so `backup-20240301` is no id
+    long_ids: bool = False  # The ids never have 8 digits, so `backup-20240301` is not one.
+    short_ids_are_aws: bool = False  # Only AWS's own resources have 8 digits, so their ARN's account is `aws`.
     identifier: str = ""
+    unique_within: str = ""  # A column that tells apart two resources with one ARN.
     target: bool = True
     secondary: bool = False
     not_context: OneOrMore = ()
     unscanned: OneOrMore = ()
+    prefixes: OneOrMore = ()  # Globs for the paths whose text is only the start of what it stands for.
     names: dict[str, OneOrMore] = {}
+    match_only: OneOrMore = ()  # The kinds among `names` that rules look up, but that nobody would type.
+    label: OneOrMore = ()  # Templates for what to call a row. The first that gives a text is used.
     refs: tuple[Rule, ...] = ()
 
 
@@ -103,6 +124,7 @@ class Catalog(Fact, frozen=True, kw_only=True):
     urls: tuple[Url, ...] = ()
     domains: tuple[str, ...] = ()
     not_resources: tuple[str, ...] = ()
+    copy_columns: tuple[tuple[str, ...], ...] = ()  # An unknown table with all of one set only copies other tables.
 
     def tables_by_kind(self) -> dict[str, tuple[str, ...]]:
         """The tables whose rows have each kind of name, the usual one first."""

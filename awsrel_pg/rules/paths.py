@@ -8,8 +8,9 @@ from awsrel_pg import globs
 from awsrel_pg.aws.policies import is_policy
 from awsrel_pg.rules.documents import MAX_DEPTH, TooLarge, parse
 
-# A value, the key or column that it stands under (None in a list), and the spot that holds it.
-Spot = tuple[Any, str | None, "Spot | None"]
+# A value that a path found, the key or column that it stands under (None in a list), and the value that holds it.
+# It is a plain tuple because a scan makes millions.
+FoundValue = tuple[Any, str | None, "FoundValue | None"]
 
 _START = re.compile(r"\.+|\w+")
 _STEP = re.compile(r'\.(?:"(?P<quoted>[^"]+)"|(?P<key>[^.\[\]"]+))|\[(?:(?P<field>[^=\]]+)=(?P<equals>[^\]]*))?\]')
@@ -23,7 +24,7 @@ class Step(NamedTuple):
     equals: str | None = None
 
 
-class Row:
+class ParsedRow:
     """One row's cells, as text, with the JSON in them parsed at most once."""
 
     __slots__ = ("_parsed", "cells")
@@ -66,87 +67,87 @@ class FieldPath:
         words = [word for step in self.steps for word in re.findall(r"[\w:-]+", step.key or step.equals or "", re.A)]
         return max(reversed(words), key=len, default="")
 
-    def find(self, row: Row, matched: Spot | None = None) -> list[Spot]:
+    def find(self, row: ParsedRow, matched: FoundValue | None = None) -> list[FoundValue]:
         start = (row.cells.get(self.column), self.column, None) if self.column else _around(matched, self.levels_up)
         if start is None or start[0] is None:
             return []
-        spots = [start]
+        values = [start]
         for move in self._moves:
-            spots = move(row, spots)
-        return spots
+            values = move(row, values)
+        return values
 
 
-def keys_to(spot: Spot | None) -> list[str | None]:
-    """The column and keys that lead to a spot, with None for each list."""
+def keys_to(found: FoundValue | None) -> list[str | None]:
+    """The column and keys that lead to a value, with None for each list."""
     keys = []
-    while spot is not None:
-        _, key, spot = spot
+    while found is not None:
+        _, key, found = found
         keys.append(key)
     return keys[::-1]
 
 
-def key_around(spot: Spot | None, levels: int) -> str | None:
-    """The key that a spot, or the object so many levels around it, stands under. Lists do not count."""
-    spot = _around(spot, levels)
-    while spot is not None and spot[1] is None:
-        spot = spot[2]
-    return spot[1] if spot else None
+def key_around(found: FoundValue | None, levels: int) -> str | None:
+    """The key that a value, or the object so many levels around it, stands under. Lists do not count."""
+    found = _around(found, levels)
+    while found is not None and found[1] is None:
+        found = found[2]
+    return found[1] if found else None
 
 
-def _around(spot: Spot | None, levels: int) -> Spot | None:
-    while spot is not None and levels:
-        levels -= spot[1] is not None
-        spot = spot[2]
-    return spot
+def _around(found: FoundValue | None, levels: int) -> FoundValue | None:
+    while found is not None and levels:
+        levels -= found[1] is not None
+        found = found[2]
+    return found
 
 
-def _move(step: Step) -> Callable[[Row, list[Spot]], list[Spot]]:
-    """A step from all the spots at once. Most values are already open, and are spared the call."""
+def _move(step: Step) -> Callable[[ParsedRow, list[FoundValue]], list[FoundValue]]:
+    """A function that takes the step from many values at once. Only text needs `opened`, so the rest skip the call."""
     key, field, equals = step
     matches = globs.matcher([key]) if key and "*" in key else None
 
-    def elements(row: Row, spots: list[Spot]) -> list[Spot]:
+    def elements(row: ParsedRow, values: list[FoundValue]) -> list[FoundValue]:
         return [
-            (element, None, spot)
-            for spot in spots
-            if type(value := spot[0]) is list or type(value := row.opened(value)) is list
+            (element, None, found)
+            for found in values
+            if type(value := found[0]) is list or type(value := row.opened(value)) is list
             for element in value
             if field is None or (type(element) is dict and element.get(field) == equals)
         ]
 
-    def member(row: Row, spots: list[Spot]) -> list[Spot]:
+    def member(row: ParsedRow, values: list[FoundValue]) -> list[FoundValue]:
         return [
-            (found, key, spot)
-            for spot in spots
-            if type(value := row.opened(spot[0]) if type(spot[0]) is str else spot[0]) is dict
-            and (found := value.get(key)) is not None
+            (inner, key, found)
+            for found in values
+            if type(value := row.opened(found[0]) if type(found[0]) is str else found[0]) is dict
+            and (inner := value.get(key)) is not None
             and not is_policy(value)
         ]
 
-    def members(row: Row, spots: list[Spot]) -> list[Spot]:
+    def members(row: ParsedRow, values: list[FoundValue]) -> list[FoundValue]:
         return [
-            (value[name], name, spot)
-            for spot in spots
-            if type(value := row.opened(spot[0])) is dict
+            (value[name], name, found)
+            for found in values
+            if type(value := row.opened(found[0])) is dict
             for name in filter(matches, value)
             if value[name] is not None
         ]
 
-    def descendants(row: Row, spots: list[Spot]) -> list[Spot]:
-        return [found for spot in spots for found in _descendants(row, spot)]
+    def descendants(row: ParsedRow, values: list[FoundValue]) -> list[FoundValue]:
+        return [inner for found in values for inner in _descendants(row, found)]
 
     return elements if key is None else descendants if key == "**" else members if matches else member
 
 
-def _descendants(row: Row, spot: Spot) -> Iterator[Spot]:
-    pending = [(spot, 0)]
+def _descendants(row: ParsedRow, found: FoundValue) -> Iterator[FoundValue]:
+    pending = [(found, 0)]
     while pending:
-        spot, depth = pending.pop()
+        found, depth = pending.pop()
         if depth > MAX_DEPTH:
             raise TooLarge
-        value = row.opened(spot[0])
+        value = row.opened(found[0])
         if type(value) is dict:
-            yield spot
-            pending += [((member, key, spot), depth + 1) for key, member in value.items()]
+            yield found
+            pending += [((member, key, found), depth + 1) for key, member in value.items()]
         elif type(value) is list:
-            pending += [((element, None, spot), depth + 1) for element in value]
+            pending += [((element, None, found), depth + 1) for element in value]

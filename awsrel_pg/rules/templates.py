@@ -5,7 +5,7 @@ from collections.abc import Callable
 from itertools import islice, product
 
 from awsrel_pg.aws.arn import Arn
-from awsrel_pg.rules.paths import FieldPath, Row, Spot, key_around
+from awsrel_pg.rules.paths import FieldPath, FoundValue, ParsedRow, key_around
 
 MAX_COMBINATIONS = 10_000
 
@@ -38,7 +38,7 @@ class Field:
                 raise ValueError(f"the filter `{name}` needs a text, as in `{name}:/`")
             self._filters.append((FILTERS[name], argument))
 
-    def values(self, row: Row, matched: Spot | None = None) -> list[str]:
+    def values(self, row: ParsedRow, matched: FoundValue | None = None) -> list[str]:
         if self.path is None:
             values = _texts(key_around(matched, self._source.count(".")) if self._source else matched and matched[0])
         elif self.path.steps:
@@ -64,17 +64,19 @@ class Template:
         self.joins_columns = bool(self.columns) and self.columns.issuperset(parts[1::2])  # no paths and no filters
         self.format = self._format.format
 
-    def values(self, row: Row, matched: Spot | None = None) -> list[str]:
+    def values(self, row: ParsedRow, matched: FoundValue | None = None) -> list[str]:
         if self._format == "{}":
             return self.fields[0].values(row, matched)
         combinations = product(*(field.values(row, matched) for field in self.fields))
         return [self.format(*values) for values in islice(combinations, MAX_COMBINATIONS)]
 
-    def first(self, row: Row, matched: Spot | None = None) -> str:
+    def first(self, row: ParsedRow, matched: FoundValue | None = None) -> str:
         return next(iter(self.values(row, matched)), "") if self._format else ""
 
 
 def _texts(value: object) -> list[str]:
     if isinstance(value, str):
-        return [value] if value else []
+        return (
+            [value.replace("\0", "")] if value else []
+        )  # JSON inside a string can spell a NUL, which text cannot hold.
     return [str(value).lower()] if isinstance(value, int) else []

@@ -34,6 +34,7 @@ def paths_of(facts):
         yield from (absolute(field.path, None) for text in each(texts) for field in Template(text).fields)
     for rule in facts.refs:
         fields = [field for text in (rule.value, rule.account, rule.region, rule.by) for field in Template(text).fields]
+        fields += Template(rule.exact.value).fields if rule.exact else []
         fields += map(Field, [*rule.when, *rule.unless])
         for at in map(FieldPath, each(rule.at)):
             yield at.column, at.steps
@@ -94,7 +95,9 @@ def test_every_kind_of_name_is_looked_up_somewhere():
     users = [*known.urls, *(option for options in known.choices.values() for option in options)]
     for facts in known.tables.values():
         users += [*facts.refs, *(form for form in facts.forms if not isinstance(form, str))]
-    assert set(known.tables_by_kind()) - {user.to for user in users} == {"account", "region", "host"}
+    exact = [rule.exact for facts in known.tables.values() for rule in facts.refs if rule.exact]
+    looked_up = {user.to for user in (*users, *exact)} | {one.within for one in exact}
+    assert set(known.tables_by_kind()) - looked_up == {"account", "region", "host"}
 
 
 def test_only_two_services_share_an_id_prefix():

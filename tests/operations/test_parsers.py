@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 
 from awsrel_pg.aws.arn import Arn
 from awsrel_pg.errors import Refused
-from awsrel_pg.resolve.arns import Spellings
+from awsrel_pg.resolve.arns import ArnPatterns
 from awsrel_pg.resolve.references import ARN, TYPES
 from awsrel_pg.resolve.strings import StringFinder
-from awsrel_pg.rules.paths import FieldPath, Row, keys_to
+from awsrel_pg.rules.paths import FieldPath, ParsedRow, keys_to
 from awsrel_pg.transform.paths import Each, parse_entry
 from tests.support.rows import A, R, catalog, resolve
 from tests.support.runs import T
@@ -43,8 +43,8 @@ def finder():
 
 
 @cache
-def spellings():
-    return Spellings(catalog())
+def patterns():
+    return ArnPatterns(catalog())
 
 
 def wrapped(value, keys):
@@ -70,7 +70,7 @@ def test_the_shortcuts_agree_with_the_search_and_any_arn_found_can_be_read(text)
     assert finder().whole(text) in (None, found)
     assert not found or (finder().may_hold(text) and finder().may_hold(json.dumps([text])))
     for arn in (one.value for one in found if one.type == ARN):
-        assert all(part in arn for reading in spellings().readings(Arn.parse(arn)) for part in reading.parts.values())
+        assert all(part in arn for match in patterns().matches(Arn.parse(arn)) for part in match.parts.values())
 
 
 @settings(max_examples=10)
@@ -83,7 +83,7 @@ def test_an_arn_of_each_shape_is_read_back_as_its_table(word):
     for name, table in catalog().tables.items():
         if table.arn and table.target:
             arn = "arn:aws:" + re.sub(r"\{(.*?)\}", value, table.arn)
-            assert name in {reading.spelling.table for reading in spellings().readings(Arn.parse(arn))}
+            assert name in {match.pattern.table for match in patterns().matches(Arn.parse(arn))}
 
 
 @settings(max_examples=30)
@@ -95,7 +95,7 @@ def test_a_references_path_is_where_it_stands_even_in_json_inside_a_string(outer
 
 @given(PATHS.filter(len))
 def test_a_rules_path_finds_the_value_that_it_spells(keys):
-    found = FieldPath(spelled(keys)).find(Row({"column": json.dumps(wrapped("it", keys))}))
+    found = FieldPath(spelled(keys)).find(ParsedRow({"column": json.dumps(wrapped("it", keys))}))
     assert [(spot[0], keys_to(spot)) for spot in found] == [("it", ["column", *keys])]
 
 
@@ -109,6 +109,6 @@ def test_any_key_can_be_escaped_in_a_transforms_path(keys):
 @given(st.text('ab.[]"=*#\\|@(', max_size=12))
 def test_any_path_is_read_or_refused(text):
     with suppress(ValueError):
-        assert FieldPath(text).find(Row({})) == []
+        assert FieldPath(text).find(ParsedRow({})) == []
     with suppress(Refused):
         assert text.startswith(parse_entry(text).column)
