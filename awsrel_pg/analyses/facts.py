@@ -11,6 +11,7 @@ from typing import Any
 import orjson
 
 from awsrel_pg.db.connection import Connection
+from awsrel_pg.rules.facts import Catalog
 
 Values = tuple[Any, ...]
 
@@ -126,6 +127,7 @@ class Changes:
     pass_id: int  # The same for all the shards of one run.
     tables: frozenset[str]  # The synced tables in which a row is new, changed or gone.
     is_everything: bool  # Rows that are not listed may differ too: a first run, or a sync group superseded.
+    catalog: Catalog  # With the user's rules, and what the run learned of unknown tables.
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import SyncedTable
 from awsrel_pg.resolve.scanner import ScannedRow
+from awsrel_pg.rules.facts import Catalog
 
 UNREAD_ROWS = FactTable("awsrel_unread_rows", ("analysis",), keeps_previous=True)
 
@@ -120,7 +121,7 @@ class FactWriter(ExitStack):
                 self._keys[table].add(key)
                 pickle.dump([(key, *values) for values in rows], self._waiting[table])
 
-    def write(self, pass_id: int, *, is_everything: bool) -> None:
+    def write(self, pass_id: int, catalog: Catalog, *, is_everything: bool) -> None:
         """Replaces the facts of the rows in awsrel_changed_rows, then lets each analysis link them."""
         started = self._connection.execute(query("derive/begin").format(pass_id=pass_id))
         ((changed_tables, groups_turned),) = started.set_result(-1)
@@ -135,7 +136,7 @@ class FactWriter(ExitStack):
             if isinstance(table, SharedTable) and any(user in shrunk for user, _ in table.used_by):
                 self._remove_unused(table)
         self._analyze([table.name for table in tables if table.name in self._waiting])
-        changes = Changes(pass_id, frozenset(changed_tables), is_everything or groups_turned)
+        changes = Changes(pass_id, frozenset(changed_tables), is_everything or groups_turned, catalog)
         for analysis in all_analyses():
             if analysis.link:
                 analysis.link(self._connection, changes)

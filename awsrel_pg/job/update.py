@@ -100,7 +100,7 @@ class Update:
             self._writing, run_id, plan, self._slots, self._group, filled=stored.is_empty, code=request.code_fingerprint
         )
         record_inputs(self._writing, found.tables, sources, self._settings.skip_columns)
-        self._facts.write(pass_id, is_everything=not trusted)
+        self._facts.write(pass_id, plan.estate.catalog, is_everything=not trusted)
         # A run of one group cannot vouch for the others' edges.
         writer.record_slots(run_id, plan, fingerprints, stored.edits if self._group is None else None)
         summary = replace(summary, seconds=request.seconds())

@@ -23,7 +23,9 @@ class Choice(Struct, gc=False):
 
 def resource_of(target: Target) -> str:
     """What all the rows of one resource have in common."""
-    return target.arn or f"{target.identifier} {target.region} {target.parent}"
+    if target.arn:
+        return f"{target.arn} {target.parent}" if target.parent else target.arn
+    return f"{target.identifier} {target.region} {target.parent}"
 
 
 class Chooser:

@@ -41,8 +41,10 @@ class Identity:
         spelled = Template(facts.identifier)  # a bare column has no fields
         self._spelled = spelled if spelled.fields and spelled.columns <= present else None
         named = sorted(column for _, template in self._names for column in template.columns)
+        within = [facts.unique_within] if facts.unique_within in present else []
         named += sorted(spelled.columns & present)
-        self.columns = tuple(dict.fromkeys([*SYNC_COLUMNS, *context_columns, *own, *named]))
+        self.columns = tuple(dict.fromkeys([*SYNC_COLUMNS, *context_columns, *own, *named, *within]))
+        self._within = self.columns.index(within[0]) if within else 0
         self.is_target = bool(facts.names or (own and facts.target))
         self.is_named = self.is_target or bool(own)
         self.id_column = facts.id_column
@@ -103,7 +105,7 @@ class Identity:
             cq_id, place, found_by = cells[0] or "", origin.place, arn if by_own else ""
             target = Target(
                 self.table, cq_id, "" if identifier == found_by != "" else identifier or cq_id, found_by,
-                "" if arn else cells[1] or "",
+                (self._within and cells[self._within]) or ("" if arn else cells[1] or ""),
                 place.group, place.source, place.account, place.region, own, origin.time or "",
             )  # fmt: skip
             yield target, bool(current) and (place.group, place.source, place.account) in current

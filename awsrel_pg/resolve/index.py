@@ -26,7 +26,7 @@ class Target(Struct, frozen=True, gc=False, array_like=True):
     cq_id: str
     identifier: str  # "" if it is the ARN
     arn: str
-    parent: str  # only without an ARN
+    parent: str  # Its parent's id if it has no ARN, or the cell that tells it from another resource with its ARN.
     group: str
     source: str
     account: str

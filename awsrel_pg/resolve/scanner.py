@@ -39,7 +39,6 @@ class Scanner:
 
     def __init__(self, estate: Estate, finder: CellFinder, resolver: Resolver, table: str, *, source: bool) -> None:
         self.identity = Identity(estate, table, computed_kinds(estate.catalog, table))
-        source = source and table not in estate.copies
         self._finder, self._resolver, self._is_source = finder, resolver, source
         self._types = estate.types if source else ()
         layout, facts = estate.layouts[table], estate.catalog.tables[table]

@@ -228,3 +228,16 @@ class TestTablesThatCopyOthers:
     def test_a_new_table_that_refers_to_a_resource_is_no_copy(self):
         setting = Row("aws_ec2_ebs_volumes_schedules", self.volume.cells | {"hour": "3"})
         assert targets(setting, self.volume) == {self.volume.node}
+
+
+def test_two_ecs_services_with_one_old_arn_are_two_resources():
+    old = arn("ecs", "service/api")
+    blue, green = (
+        synced("ecs_cluster_services", old, service_name="api", cluster_arn=arn("ecs", f"cluster/{name}"))
+        for name in ("blue", "green")
+    )
+    user = function("f", note=old)
+    assert targets(user, blue) == {blue.node}
+    assert targets(user, blue, green) == set()
+    assert (user.node, "note", Gap("ambiguous", (blue.table,), A, R)) in resolve(user, blue, green).gaps
+    assert targets(function("f", note=arn("ecs", "service/green/api")), blue, green) == {green.node}

@@ -82,7 +82,7 @@ def resolve(*rows, rule_files=(), **settings):
         has_parents = any(cells.get("_cq_parent_id") for cells in held)
         samples[table] = Sample(layout, [dict(zip(sampled, cells, strict=True)) for cells in first], has_parents)
     estate = replace(learn(known, samples), **settings)
-    sources = [table for table in tables if table.startswith("aws_")]
+    sources = [table for table in tables if table.startswith("aws_") and table not in estate.copies]
     kinds = kinds_in_use(estate, sources)
     with tempfile.TemporaryFile() as file:
         identities = [Identity(estate, table, kinds) for table in tables]

@@ -1,5 +1,6 @@
 """Deciding what to read: which tables, which of their rows, and in which pieces."""
 
+import logging
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -27,6 +28,8 @@ from awsrel_pg.rules.load import load_catalog
 from awsrel_pg.text import some
 
 PIECES_PER_JOB = 3
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -86,9 +89,13 @@ def make_plan(
     incremental = {name for name, facts in catalog.tables.items() if facts.incremental}
     appended = {name for name, table in found.tables.items() if not table.primary_key}
     counting = syncs.counting(found.syncs, appended - incremental)
+    learned = learn(catalog, _samples(connection, found, counting, catalog))
+    if learned.copies:
+        logger.info("Passing over %s, whose rows only copy other tables'.", some(learned.copies))
+        counting = {name: held for name, held in counting.items() if name not in learned.copies}
     group_times = syncs.group_times(counting)
     estate = replace(
-        learn(catalog, _samples(connection, found, counting, catalog)),
+        learned,
         groups=syncs.groups(group_times),
         types=settings.types,
         skip_columns=settings.skip_columns,
@@ -102,7 +109,7 @@ def make_plan(
     def is_shared(sync: Sync) -> bool:
         return (sync.group, sync.source or "", sync.account) in current
 
-    common = digest(salt, estate.layouts, sorted(sources))
+    common = digest(salt, estate.layouts, estate.copies, sorted(sources))
     shared = found.fingerprint_of({name: list(filter(is_shared, held)) for name, held in counting.items()})
     accounts = {account for _, _, account in current}
     fingerprints = {

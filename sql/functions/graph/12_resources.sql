@@ -74,9 +74,12 @@ create function awsrel_arn_region(arn text) returns text immutable
 return case when arn like 'arn:%' then nullif(split_part(arn, ':', 4), '') end;
 
 -- An EC2 id is unique by itself, but a listing of a shared image or a peering connection has an ARN of its own account.
+-- An ECS service's old form of ARN lacks its cluster, so two services can share one, and it is no key.
 create function awsrel_arn_key(arn text) returns text immutable
 return case when arn like 'arn:%:ec2:%' and arn ~ '^arn:[^:]+:ec2:[^:]*:\d*:[a-z-]+/[a-z-]+-[0-9a-f]{8,17}$'
-            then split_part(arn, ':', 6) else arn end;
+            then split_part(arn, ':', 6)
+            when arn like 'arn:%:ecs:%:service/%' and arn not like '%/%/%' then null
+            else arn end;
 
 create function awsrel_meaning(facts awsrel_table_facts, source_column text) returns text immutable
 return case
