@@ -79,6 +79,25 @@ begin
 end
 $$;
 
+-- Says when the rows were synced, and whether that sync looks partial.
+create function awsrel_note_sync(picked text) returns void
+language plpgsql stable as $$
+declare
+    newest constant text := awsrel_utc(awsrel_synced_at_body(picked));
+    oldest constant text := (select awsrel_utc(min(oldest_sync)) from awsrel_sources where picked is null);
+    partial constant text := awsrel_why_partial(picked);
+begin
+    if oldest <> newest then
+        raise notice 'The rows were synced between % and %.', oldest, newest;
+    elsif newest is not null then
+        raise notice 'The rows were synced at %.', newest;
+    end if;
+    if partial is not null then
+        raise notice 'The sync looks partial, so rows may be missing: %.', awsrel_plain(partial);
+    end if;
+end
+$$;
+
 -- Refuses a graph that does not exist, and says what is known to be missing from one that does.
 create function awsrel_begin(picked text) returns void
 language plpgsql stable as $$
@@ -86,7 +105,7 @@ declare
     doubt text;
     setting record;
 begin
-    perform awsrel_require_graph(picked);
+    perform awsrel_require_graph(picked), awsrel_note_sync(picked);
     if not awsrel_is_whole(picked) then
         raise notice 'Links may be missing or out of date: not every shard has run on the latest sync.';
     end if;

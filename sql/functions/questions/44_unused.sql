@@ -113,7 +113,7 @@ end
 $$;
 
 -- The tables in which the last run met something that it could not read, and that may have been a use of this kind.
-create function awsrel_doubts(kind awsrel_kinds, picked text) returns text[] stable
+create function awsrel_unread_tables(kind awsrel_kinds, picked text) returns text[] stable
 return array(
     select g.source_table
     from awsrel_graph_gaps(picked) g
@@ -168,7 +168,7 @@ begin
             continue;
         end if;
         unread := array(
-            select distinct unnest(status.absent_tables || status.skipped_tables || awsrel_doubts(status.facts, picked))
+            select distinct unnest(status.absent_tables || status.skipped_tables || awsrel_unread_tables(status.facts, picked))
             order by 1
         );
         return query
