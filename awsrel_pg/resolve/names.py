@@ -66,7 +66,8 @@ class NameRule:
         ]
         self._by = Template(rule.by) if rule.by else None
         options = catalog.choices[rule.to] if rule.by else ()
-        self._readers = [_NameReader(option, rule) for option in options] or [_NameReader(rule, rule)]
+        secret = rule.secret or bool(rule.find) or (bool(rule.by) and rule.to in catalog.secret_choices)
+        self._readers = [_NameReader(name, rule, secret=secret or name.secret) for name in options or [rule]]
         self._labels = [(_matcher(option.on), _matcher(option.but)) for option in options]
         self._chosen = lru_cache(maxsize=4096)(self._choose)
         self.columns = {
@@ -103,7 +104,8 @@ class NameRule:
 class _NameReader:
     """Reads one kind of name at a value that a rule found. What a choice leaves unsaid, its rule says."""
 
-    def __init__(self, name: Name, rule: Rule) -> None:
+    def __init__(self, name: Name, rule: Rule, *, secret: bool) -> None:
+        self._secret = secret
         self._type, self._guess, self._anywhere = type_of(name), name.guess or rule.guess, rule.anywhere
         self._kind = rule.table if self._type == ID else name.to
         self._value = _template(name.value or rule.value or "{}")
@@ -125,8 +127,9 @@ class _NameReader:
             if self._exact and (exact_name := self._exact_value.first(row, found)):
                 exact = Reference(NAME, exact_name[:MAX_NAME_LENGTH], self._exact.to, within=self._exact.within)
             yield Reference(
-                self._type, value, self._kind, account, region, self._guess, anywhere=self._anywhere, exact=exact
-            )
+                self._type, value, self._kind, account, region,
+                guess=self._guess, secret=self._secret, anywhere=self._anywhere, exact=exact,
+            )  # fmt: skip
 
 
 def _names_in(whole: FoundValue, pattern: re.Pattern[str]) -> list[tuple[FoundValue, Groups | None]]:

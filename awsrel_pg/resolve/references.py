@@ -30,6 +30,7 @@ class Reference(Struct, frozen=True, gc=False, cache_hash=True):
     account: str = ""  # Where the target lives, if a rule says. Otherwise it lives where the holder does.
     region: str = ""
     guess: bool = False  # Only a row can confirm it. With no row it gives neither an edge nor a gap.
+    secret: bool = False  # It may be a password, so a gap must not hold it.
     longer: str = ""  # The ARN with the text that follows a space or comma, since some names hold those.
     anywhere: bool = False  # The id may be of any region, unless `region` is given.
     exact: "Reference | None" = None  # A second name for the target, which tells namesakes apart.
@@ -37,13 +38,14 @@ class Reference(Struct, frozen=True, gc=False, cache_hash=True):
 
 
 class Gap(Struct, frozen=True, gc=False, array_like=True, cache_hash=True):
-    """Why a reference joined nothing. It never holds the reference's text, which could be a secret."""
+    """Why a reference joined nothing."""
 
     reason: Literal["no_row", "ambiguous", "unknown_shape", "too_large"]
     tables: tuple[str, ...] = ()
     account: str = ""
     region: str = ""
     shape: str = ""
+    name: str = ""  # The ARN, id or name that has no row and gave no edge, unless it may be a secret.
 
 
 class Link(Struct, gc=False, eq=False):

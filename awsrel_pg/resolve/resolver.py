@@ -119,7 +119,7 @@ class Resolver:
         account = reference.account if reference.account.isdigit() else ""
         region = reference.region if reference.region and is_region(reference.region) else ""
         if reference.anywhere and not region:
-            return Link(ID, gap=Gap("no_row", tables))
+            return Link(ID, gap=Gap("no_row", tables, name=bare_id))
         facts, arn = self._catalog.tables[tables[0]], None
         if facts.arn:
             shape = _shape(facts.arn)
@@ -150,7 +150,9 @@ class Resolver:
         scope = kind.scope
         account = account if scope in ("region", "account") and account.isdigit() else ""
         region = region if scope == "region" and (region == place.home_region or is_region(region)) else ""
-        return Link(NAME, gap=Gap("no_row", self._tables_by_kind.get(reference.kind, ()), account, region))
+        tables = self._tables_by_kind.get(reference.kind, ())
+        name = "" if reference.secret or kind.secret else reference.value
+        return Link(NAME, gap=Gap("no_row", tables, account, region, name=name))
 
     def _exact_choice(
         self, exact: Reference, by_name: Choice | None, account: str, region: str, place: Place
@@ -234,7 +236,7 @@ class Resolver:
         gap = Gap("no_row", tables, *(home(arn, "", "") if arn else (account, region)))
         known = {**columns, **dict.fromkeys(ACCOUNT_COLUMNS, account), **dict.fromkeys(REGION_COLUMNS, region)}
         if not key or not all(map(known.get, key)):
-            return Link(link_type, gap=gap)
+            return Link(link_type, gap=replace(gap, name=arn or columns.get(facts.id_column, "")))
         cq_id = ids.cq_id({column: known[column] for column in key})
         named = (known.get(column) for column in (facts.identifier, facts.own_arn, facts.id_column) if column)
         return Link(link_type, tables[0], cq_id, next(filter(None, named), cq_id), arn, gap)

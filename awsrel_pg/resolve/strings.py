@@ -124,8 +124,9 @@ class _UrlRule:
             return []
         row = ParsedRow(in_host.groupdict() | in_path.groupdict())
         account, region = self._account.first(row), self._region.first(row)
+        url = self._url
         return [
-            Reference(NAME, name, self._url.to, account, region, self._url.guess) for name in self._value.values(row)
+            Reference(NAME, name, url.to, account, region, url.guess, url.secret) for name in self._value.values(row)
         ]
 
 

@@ -20,6 +20,7 @@ class Kind(Fact, frozen=True, kw_only=True):
 
     scope: Literal["region", "account", "global", "dns"] = "region"
     ignore_case: bool = False
+    secret: bool = False  # People paste a secret where such a name belongs, so one that matches no row is not stored.
     qualifier: str = ""  # If no row has a name, what precedes this text in the name is looked up.
     forms: tuple[str, ...] = ()  # Regular expressions for longer spellings, with groups name, account and region.
 
@@ -40,6 +41,7 @@ class Name(Fact, frozen=True, kw_only=True):
     account: str = ""
     region: str = ""
     guess: bool = False  # The value may well be something else, so `coverage` does not report a miss.
+    secret: bool = False  # The value may be a secret, so one that matches no row is not stored.
 
 
 class Exact(Fact, frozen=True, kw_only=True):
@@ -124,6 +126,7 @@ class Catalog(Fact, frozen=True, kw_only=True):
     urls: tuple[Url, ...] = ()
     domains: tuple[str, ...] = ()
     not_resources: tuple[str, ...] = ()
+    secret_choices: tuple[str, ...] = ()  # The lists of choices in which every choice is `secret`.
     copy_columns: tuple[tuple[str, ...], ...] = ()  # An unknown table with all of one set only copies other tables.
 
     def tables_by_kind(self) -> dict[str, tuple[str, ...]]:

@@ -22,7 +22,7 @@ T = TypeVar("T")
 def load_catalog(rule_files: Sequence[Path] = ()) -> Catalog:
     """The built-in catalog with the user's files on top. A bad file is refused with its place and the reason."""
     document = _built_in()
-    own = [(path, _parse(str(path), read_rule_file(path))) for path in rule_files]
+    own = [(path, _secret_by_default(_parse(str(path), read_rule_file(path)))) for path in rule_files]
     for _, addition in own:
         document = _merge(document, addition)
     catalog = _convert(document, Catalog, "The rule files")
@@ -67,6 +67,15 @@ def _parse(source: str, text: str) -> Document:
         for name, entry in _convert(document.get(section, {}), Document, f"{source}: {section}").items():
             _convert(entry, entry_type, f"{source}: {section}.{name}")
     _convert(document, Catalog, source)
+    return document
+
+
+def _secret_by_default(document: Document) -> Document:
+    """A user's rule may read any field, so the names that it finds are not stored unless it says `secret = false`."""
+    rule_lists = [table.get("refs", ()) for table in document.get("tables", {}).values()]
+    for rules in (*rule_lists, *document.get("choices", {}).values(), document.get("urls", ())):
+        for rule in rules:
+            rule.setdefault("secret", True)
     return document
 
 

@@ -386,7 +386,11 @@ class TestTargetsWithNoRow:
         source = holder(note=f"arn:aws:iam::{A}:policy/gone")
         graph = resolve(source)
         assert graph.links(source) == set()
-        assert (source.node, "note", Gap("no_row", ("aws_iam_policies",), A, "")) in graph.gaps
+        assert (
+            source.node,
+            "note",
+            Gap("no_row", ("aws_iam_policies",), A, "", name=source.cells["note"]),
+        ) in graph.gaps
 
     def test_a_name_gives_a_gap_without_its_text(self):
         source = holder(kms_master_key_id="hunter2")

@@ -110,7 +110,9 @@ class TestWhereAMissingTargetLives:
     def test_a_source_in_no_stated_region_is_a_gap_and_no_edge(self):
         snapshot = synced("ec2_ebs_snapshots", arn("ec2", "snapshot/s"), description=f"Copied from SourceAmi ami-{I1}.")
         assert named(snapshot) == set()
-        assert (snapshot.node, "description", Gap("no_row", ("aws_ec2_images",))) in resolve(snapshot).gaps
+        assert (snapshot.node, "description", Gap("no_row", ("aws_ec2_images",), name=f"ami-{I1}")) in resolve(
+            snapshot
+        ).gaps
 
     def test_an_fsx_volumes_file_system_is_not_efss(self):
         volume = synced("fsx_volumes", arn("fsx", "volume/v"), file_system_id=f"fs-{I1}")
@@ -241,3 +243,13 @@ def test_two_ecs_services_with_one_old_arn_are_two_resources():
     assert targets(user, blue, green) == set()
     assert (user.node, "note", Gap("ambiguous", (blue.table,), A, R)) in resolve(user, blue, green).gaps
     assert targets(function("f", note=arn("ecs", "service/green/api")), blue, green) == {green.node}
+
+
+def test_a_gap_holds_a_name_only_where_it_cannot_be_a_secret(tmp_path):
+    rules = tmp_path / "rules.toml"
+    rules.write_text('[tables.aws_lambda_functions]\nrefs = [{ at = "tags.token", to = "secret" }]')
+    variables = {"DB_SECRET": "hunter2", "HOOK": f"https://hunter2.lambda-url.{R}.on.aws/", "IN": "s3://gone/x"}
+    holder = function("f", configuration={"Environment": {"Variables": variables}}, tags={"token": "hunter2"})
+    watcher = alarm(namespace="AWS/SQS", dimensions={"QueueName": "jobs"})
+    gaps = resolve(holder, watcher, rule_files=[rules]).gaps
+    assert sorted(gap.name for _, _, gap in gaps) == ["", "", "", "gone", "jobs"]
