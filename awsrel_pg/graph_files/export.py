@@ -1,17 +1,17 @@
 """Streaming the graph, or a part of it, to a file."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
 
 from awsrel_pg.errors import Refused
-from awsrel_pg.graph_files.files import Written as Written
-from awsrel_pg.graph_files.files import replacing, require_writable
+from awsrel_pg.graph_files.files import Written, replacing, require_writable
 from awsrel_pg.graph_files.formats import WRITERS, write_neo4j
 from awsrel_pg.questions.session import Row, filters, session
+from awsrel_pg.questions.tags import tag_list
 
 FORMATS = (*WRITERS, "neo4j")
 SUFFIXES = {
@@ -36,6 +36,7 @@ def export(
     account: str | None = None,
     region: str | None = None,
     table: str | None = None,
+    tags: str | Iterable[str] | None = None,
     sync_group: str | None = None,
     records: bool = False,
     limit: int | None = None,
@@ -52,13 +53,13 @@ def export(
         raise Refused("Neo4j's import takes two files. Name a directory for them with --output.")
 
     counts: Counter[str] = Counter()
-    scope = filters(account, region, table, sync_group)
+    scope = filters(account, region, table, sync_group) | {"tags": tag_list(tags)}
     with session(dsn, schema) as opened, ExitStack() as stack:
         rows = opened.stream(
             "awsrel_graph", resource=resource, max_depth=depth, max_rows=limit, records=records, **scope
         )
         stack.enter_context(closing(rows))
-        # Refusals and notes come with the first row, so an earlier export survives a mistake.
+        # Refusals and notes come with the first row, and must be known before anything is written.
         elements = _counted(chain(list(islice(rows, 1)), rows), counts)
         if not isinstance(target, Path):
             WRITERS[chosen](elements, opened.notes, target)

@@ -26,7 +26,7 @@ MERMAID_MARKUP = re.compile(
       [^\w ./,()-]             # punctuation that Mermaid, HTML or Markdown knows
     | \b_ | _\b                # emphasis
     | (?<=www)\.               # a web address
-    | ^[ -] | \ $ | (?<=\ )\   # a list, a rule, or spaces that would be dropped
+    | ^[ -]                    # a list, a rule or indented code
     | (?<=\d)[.)](?=\ |$)      # a numbered list
     | (?<=direction)\          # the statement `direction TB`, which Mermaid finds even inside quotes
     """,

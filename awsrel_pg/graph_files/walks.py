@@ -25,7 +25,13 @@ def add_path(diagram: Diagram, rows: Sequence[Row]) -> None:
         diagram.add_resource(row, status="start" if position in (0, len(rows) - 1) else None)
     for before, row in pairwise(rows):
         holder, target = (before, row) if row["direction"] == "outgoing" else (row, before)
-        diagram.add_link(holder["id"], target["id"], _reason(row, before["table"]), meaning=row["meaning"])
+        diagram.add_link(
+            holder["id"],
+            target["id"],
+            _reason(row, before["table"]),
+            meaning=row["meaning"],
+            against_flow=holder is row,
+        )
 
 
 def _reason(row: Row, previous_table: str) -> str:

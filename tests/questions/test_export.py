@@ -4,7 +4,10 @@ import csv
 import io
 import json
 import re
+import resource
+import stat
 import subprocess
+import sys
 from xml.etree import ElementTree
 
 import networkx as nx
@@ -42,6 +45,8 @@ def test_the_whole_graph_holds_every_true_link_once(day1, tmp_path):
     )
     written = awsrel_pg.export(tmp_path / "acme.graphml", day1)
     graph = nx.read_graphml(tmp_path / "acme.graphml")
+    assert all(re.fullmatch(r"[A-Za-z0-9._:-]+", token) for token in graph)  # GraphML's schema wants NMTOKENs.
+    graph = nx.relabel_nodes(graph, dict(graph.nodes(data="resource_id")))
     assert sorted(graph) == sorted(one["id"] for one in nodes)
     assert sorted(graph.edges()) == sorted((one["id"], one["target_id"]) for one in links)
     assert (written.nodes, written.links) == (len(nodes), len(links))
@@ -87,26 +92,100 @@ def test_names_stay_text_in_dot(hostile, program):
 
 
 def test_names_stay_text_in_mermaid(hostile):
-    label = r'"((?:[\w ./,-]|#\d+;)+)'
+    label = r'"((?:[\w ./,()-]|#\d+;)+)'
     first, *lines = text(hostile, "mermaid").splitlines()
-    nodes = [found[1] for line in lines if (found := re.fullmatch(rf'  n\w+\[{label}<br>\w+"\]', line))]
-    links = [line for line in lines if re.fullmatch(rf'  n\w+ -[-.]+>\|{label}"\| n\w+', line)]
-    assert {re.sub(r"#(\d+);", lambda code: chr(int(code[1])), node) for node in nodes} == LABELS
-    assert (first, len(links), len(lines)) == ("flowchart LR", LINKS, LINKS + len(LABELS))
-
-
-def test_no_csv_cell_is_a_formula(hostile, tmp_path):
-    awsrel_pg.export(tmp_path / "neo", hostile, format="neo4j")
-    texts = [
-        text(hostile, "csv"),
-        *((tmp_path / "neo" / name).read_text() for name in ("nodes.csv", "relationships.csv")),
+    nodes = [found[1] for line in lines if (found := re.fullmatch(rf'  n\d\[{label}<br>security group"\]', line))]
+    arrows = [
+        line for line in lines if re.fullmatch(r'  n\d -->\|"ip_permissions.UserIdGroupPairs.GroupId"\| n\d', line)
     ]
-    edges, nodes, relationships = (list(csv.DictReader(held.splitlines())) for held in texts)
-    assert {one["name"] for one in nodes} == LABELS - {"=SUM(1,2)"} | {"'=SUM(1,2)"}
-    assert {one["target_name"] for one in edges} == {one["name"] for one in nodes} - {"g0"}
+    assert {re.sub(r"#(\d+);", lambda code: chr(int(code[1])), node) for node in nodes} == LABELS
+    assert (first, len(arrows), len(lines)) == ("flowchart LR", len(HOSTILE_NAMES), len(arrows) + len(LABELS))
+
+
+def test_mermaid_escapes_only_what_it_would_mangle(dsn):
+    spellings = {
+        "www.example.com": "www#46;example.com",
+        "1. first": "1#46; first",
+        "direction TB": "direction#32;TB",
+        "- item": "#45; item",
+        "_private_": "#95;private#95;",
+        "api.example.com/v1.2 (my_api)": "api.example.com/v1.2 (my_api)",
+    }
+    build(dsn, [group(number, tags={"Name": name}) for number, name in enumerate(spellings)])
+    assert set(re.findall(r'"(.*)<br>', text(dsn, "mermaid"))) == set(spellings.values())
+
+
+def test_a_chart_that_mermaid_would_not_draw_is_refused(dsn, day1):
+    with pytest.raises(Refused, match="500 arrows that Mermaid draws"):
+        text(day1, "mermaid")
+    build(dsn, [group(number, tags={"Name": f"{number}" + "x" * 200}) for number in range(250)])
+    with pytest.raises(Refused, match="50,000 characters that Mermaid draws"):
+        text(dsn, "mermaid")
+
+
+def test_no_csv_cell_is_a_formula(hostile):
+    links = list(csv.DictReader(text(hostile, "csv").splitlines()))
+    assert {one["target_name"] for one in links} == LABELS - {"g0", "=SUM(1,2)"} | {"'=SUM(1,2)"}
+    assert len(links) == LINKS
+
+
+def test_neo4j_gets_names_without_the_spreadsheet_guard(hostile, tmp_path):
+    awsrel_pg.export(tmp_path / "neo", hostile, format="neo4j")
+    nodes, relationships = (
+        list(csv.DictReader((tmp_path / "neo" / name).read_text().splitlines()))
+        for name in ("nodes.csv", "relationships.csv")
+    )
+    assert {one["name"] for one in nodes} == LABELS
     assert {one[end] for one in relationships for end in (":START_ID", ":END_ID")} == {one["id:ID"] for one in nodes}
-    assert {one[":TYPE"] for one in relationships} == {"USES", "MENTION"}
-    assert len(edges) == len(relationships) == LINKS
+    assert ({one[":TYPE"] for one in relationships}, len(relationships)) == ({"USES", "MENTION"}, LINKS)
+
+
+def test_a_tag_takes_its_resources_and_the_other_ends_of_their_links(dsn):
+    def scope(tags):
+        return {node["name"]: node["in_scope"] for node in elements(dsn, tags=tags)[0]}
+
+    web, data = {"team": "web", "env": "prod"}, {"team": "data, ml", "a=b": "c"}
+    build(dsn, [group(0), group(1, 0, tags=web), group(2, 1), group(3, 2), group(4, tags=data)])
+    assert scope("team=web") == scope(["team", "env=prod"]) == {"g0": False, "g1": True, "g2": False}
+    assert scope("team") == scope("team=web") | {"g4": True}
+    assert scope("team=data, ml") == scope("a=b=c") == {"g4": True}
+    for options, message in (
+        ({"tags": "Team=web"}, "No resource has the tag Team=web"),
+        ({"tags": ["a=b", "env"]}, "the tag a=b and the tag env"),
+        ({"tags": "team", "resource": "g1"}, "not both"),
+    ):
+        with pytest.raises(Refused, match=message):
+            elements(dsn, **options)
+
+
+@pytest.mark.parametrize(
+    ("command", "old_file"),
+    [
+        (["export", "-o", "old.csv"], "old.csv"),
+        (["export", "--format", "neo4j", "-o", "."], "nodes.csv"),
+        (["draw", "-o", "old.html"], "old.html"),
+    ],
+)
+def test_a_write_that_fails_halfway_leaves_the_old_file(day1, tmp_path, command, old_file):
+    (tmp_path / old_file).write_text("old")
+    failed = subprocess.run(
+        [sys.executable, "-B", "-m", "awsrel_pg", *command, "--dsn", day1],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+    )
+    assert (failed.returncode, "File too large" in " ".join(failed.stderr.split())) == (1, True)
+    assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {old_file: "old"}
+
+
+def test_a_replaced_file_keeps_its_link_and_its_permissions(hostile, tmp_path):
+    private, link = tmp_path / "private.dot", tmp_path / "latest.dot"
+    private.touch(mode=0o600)
+    link.symlink_to(private)
+    awsrel_pg.export(link, hostile)
+    assert (link.is_symlink(), stat.S_IMODE(private.stat().st_mode)) == (True, 0o600)
+    assert private.read_text() == cli("export", "--format", "dot", "-o", "/dev/stdout", "--dsn", hostile).stdout != ""
 
 
 @pytest.mark.parametrize("format", ["graphml", "dot", "mermaid"])

@@ -10,6 +10,7 @@ from awsrel_pg.cli.help import Group
 from awsrel_pg.cli.options import DatabaseOptions
 from awsrel_pg.cli.output import print_notes
 from awsrel_pg.cli.question_options import CentreArgument, NeighbourhoodDepthOption, ResourceFilterOptions
+from awsrel_pg.cli.tag_option import TagOption
 
 GROUP = Group.SHARE
 
@@ -19,13 +20,14 @@ def draw(
     output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")] = Path("graph.html"),
     depth: NeighbourhoodDepthOption = None,
     limit: Annotated[int, typer.Option(help="The most resources to draw.")] = 20_000,
+    tag: TagOption = None,
     *,
     filters: ResourceFilterOptions,
     database: DatabaseOptions,
 ) -> None:
-    """Draw the graph, or a neighbourhood, account or region of it, as one offline HTML file.
+    """Draw the graph, or a part of it, as one offline HTML file.
 
     Example: awsrel-pg draw --account 111122223333 -o graph.html
     """
-    written = awsrel_pg.draw(output, resource=resource, depth=depth, limit=limit, **filters, **database)
+    written = awsrel_pg.draw(output, resource=resource, depth=depth, limit=limit, tags=tag, **filters, **database)
     print_notes([*written.notes, f"Wrote {written.nodes:,} resources and {written.links:,} links to {output}."])

@@ -15,6 +15,7 @@ from awsrel_pg.cli.question_options import (
     NeighbourhoodDepthOption,
     ResourceFilterOptions,
 )
+from awsrel_pg.cli.tag_option import TagOption
 
 GROUP = Group.SHARE
 
@@ -35,11 +36,12 @@ def export(
     depth: NeighbourhoodDepthOption = None,
     records: Annotated[bool, typer.Option("--records", help="Include events, findings and other records.")] = False,
     limit: Annotated[int | None, typer.Option(help="The most resources. Default: 50,000 in a neighbourhood.")] = None,
+    tag: TagOption = None,
     *,
     filters: ResourceFilterOptions,
     database: DatabaseOptions,
 ) -> None:
-    """Write the graph, or a neighbourhood, account or region of it, for another tool.
+    """Write the graph, or a part of it, for another tool.
 
     Example: awsrel-pg export --account 111122223333 -o prod.graphml
     """
@@ -51,6 +53,7 @@ def export(
         depth=depth,
         records=records,
         limit=limit,
+        tags=tag,
         **filters,
         **database,
     )

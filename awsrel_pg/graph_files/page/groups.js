@@ -1,105 +1,165 @@
-// The tree that is drawn: accounts, regions, VPCs and, in a large graph, services and tables.
-const graph = JSON.parse(document.getElementById("graph").textContent);
+// Puts the resources into groups that open and close. A map groups them by place; a flow stacks those that are alike.
+// An item is a resource or a group, and a tree is all the items of one picture.
+const SMALL_MAP = 30; // A map of so few resources shows them all, with a routed line for every link.
+const MAX_CHILDREN = 60; // Opening a group must never put thousands of boxes on the screen.
+const FIRST_VIEW = 45; // How many boxes a large map starts with, at most.
 
-const SMALL_GRAPH = 45; // resources; so few are all shown at once
-const MAX_CHILDREN = 60;
-const FIRST_VIEW = 45; // boxes
+const membersOf = (item) => item.members ?? [item];
 
-const shortTable = (table) => table.replace(/^aws_/, "");
-const byLabel = (a, b) => a.label.localeCompare(b.label, "en", { numeric: true });
-const isSmall = graph.nodes.length <= SMALL_GRAPH;
-const resources = graph.nodes.map((node, place) => ({
-  ...node,
-  id: `r${place}`,
-  service: shortTable(node.table ??= "").split("_")[0],
-  links: [],
-}));
-const links = graph.links.map(([source, target, field, meaning]) => ({
-  source: resources[source],
-  target: resources[target],
-  field,
-  meaning,
-}));
-for (const link of links) {
-  link.source.links.push(link);
-  link.target.links.push(link);
-}
-const focus = resources[graph.focus];
-const items = new Map(resources.map((resource) => [resource.id, resource]));
-
-function groupBy(list, keyOf) {
-  const groups = new Map();
-  for (const item of list) {
-    const key = keyOf(item);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key).push(item);
-  }
-  return groups;
-}
-
-// A resource with no key at a level skips it. Below the places, a group of one would only add a click.
-const LEVELS = [
-  { kind: "account", isPlace: true, keyOf: (r) => r.account ?? "unknown account" },
-  { kind: "region", isPlace: true, keyOf: (r) => r.region ?? "global" },
-  { kind: "VPC", isPlace: true, keyOf: (r) => r.vpc },
-  { kind: "service", keyOf: (r) => (isSmall ? null : r.service) },
-  { kind: "table", keyOf: (r) => (isSmall ? null : shortTable(r.table)) },
-];
-
-function makeGroup(kind, label, children, isPlace) {
-  const members = children.flatMap((child) => child.members ?? [child]);
-  const services = new Set(members.map((member) => member.service));
-  const service = !isPlace && services.size === 1 ? members[0].service : null;
-  const group = { id: `g${items.size}`, kind, label, isPlace, members, service, open: false };
-  items.set(group.id, group);
-  group.children = paged(children.sort(byLabel));
-  for (const child of group.children) child.parent = group;
+function makeGroup(id, kind, label, children) {
+  const members = children.flatMap(membersOf);
+  const group = { id, kind, label, members, children: inPages(id, children) };
+  for (const name of ["account", "region", "status"]) group[name] = shared(members, (member) => member[name]);
+  group.service = isPlace(group) ? undefined : shared(members, (member) => member.service);
   return group;
 }
 
-// Opening a group must never put thousands of boxes on the canvas.
-function paged(children) {
+function inPages(parentId, children) {
   if (children.length <= MAX_CHILDREN) return children;
   const size = Math.max(MAX_CHILDREN / 2, Math.ceil(children.length / MAX_CHILDREN));
-  return Array.from({ length: Math.ceil(children.length / size) }, (_, page) => {
-    const part = children.slice(page * size, (page + 1) * size);
-    return makeGroup("page", `${part[0].label} …`, part, false);
+  return d3.range(0, children.length, size).map((start) => {
+    const page = children.slice(start, start + size);
+    return makeGroup(`${parentId}/${start}`, "page", `${page[0].label} … ${page.at(-1).label}`, page);
   });
 }
 
-function grouped(members, depth) {
-  const level = LEVELS[depth];
-  if (!level) return members;
-  const parts = groupBy(members, level.keyOf);
-  return [...parts].flatMap(([key, part]) => {
-    const children = grouped(part, depth + 1);
-    const isIdle = !level.isPlace && (children.length === 1 || parts.size === 1);
-    return key === null || isIdle ? children : [makeGroup(level.kind, key, children, level.isPlace)];
+function makeTree(style, children, treeLinks) {
+  const root = { id: "", kind: "root", children, members: children.flatMap(membersOf) };
+  const tree = { style, root, links: treeLinks, items: new Map(), parents: new Map(), openAtFirst: new Set() };
+  (function index(group) {
+    for (const child of group.children ?? []) {
+      tree.items.set(child.id, child);
+      tree.parents.set(child, group);
+      index(child);
+    }
+  })(root);
+  return tree;
+}
+
+// The groups around an item, from the outermost inwards.
+function ancestors(tree, item) {
+  const parent = tree.parents.get(item);
+  return parent === tree.root ? [] : [...ancestors(tree, parent), parent];
+}
+
+// A resource that has no key at a level skips that level.
+const PLACES = [
+  { kind: "account", keyOf: (resource) => resource.account, labelOf: (resource) => accountLabel(resource.account) },
+  { kind: "region", keyOf: (resource) => resource.region ?? (resource.account === UNKNOWN_ACCOUNT ? undefined : "global") },
+  { kind: "VPC", keyOf: (resource) => resource.vpc?.id, labelOf: (resource) => `VPC ${resource.vpc.label}` },
+];
+const TYPES = [
+  { kind: "service", keyOf: (resource) => resource.service },
+  { kind: "type", keyOf: (resource) => resource.table, labelOf: (resource) => resource.caption },
+];
+const isPlace = (item) => PLACES.some((level) => level.kind === item.kind);
+
+function grouped(members, [level, ...deeper], parentId) {
+  if (!level) return members.toSorted(byLabel);
+  const parts = d3.groups(members, level.keyOf);
+  const items = parts.flatMap(([key, part]) => {
+    const id = parentId ? `${parentId}/${key}` : key;
+    const children = grouped(part, deeper, key === undefined ? parentId : id);
+    // A service or type with one child, or with no sibling, would only add a click.
+    const isNeedless = !isPlace(level) && (children.length === 1 || parts.length === 1);
+    if (key === undefined || isNeedless) return children;
+    return [makeGroup(id, level.kind, level.labelOf?.(part[0]) ?? key, children)];
   });
+  return items.sort((a, b) => isPlace(b) - isPlace(a) || byLabel(a, b));
 }
 
-const root = makeGroup("graph", graph.title, grouped(resources, 0), true);
-
-function ancestors(item) {
-  return item.parent ? [...ancestors(item.parent), item.parent] : [];
-}
-
-function reveal(item) {
-  for (const group of ancestors(item)) group.open = true;
-}
-
-// Opens everything in a small graph, and otherwise the largest places while they fit.
-function resetGroups() {
-  const groups = [...items.values()].filter((item) => item.children);
-  for (const group of groups) group.open = isSmall || group === root;
-  if (focus) reveal(focus);
-  const childrenOf = (group) => group.children.flatMap((child) => (child.open ? childrenOf(child) : [child]));
-  for (const kind of ["account", "region", "VPC"]) {
-    const closed = childrenOf(root).filter((item) => item.kind === kind);
-    for (const group of closed.sort((a, b) => b.members.length - a.members.length)) {
-      const isMinor = group.members.length < resources.length / 16;
-      if (isMinor || childrenOf(root).length + group.children.length > FIRST_VIEW) break;
-      group.open = true;
+function mapTree() {
+  const isSmall = resources.length <= SMALL_MAP;
+  const accounts = grouped(resources, isSmall ? PLACES : [...PLACES, ...TYPES], "");
+  const tree = makeTree(isSmall ? "small map" : "large map", inPages("accounts", accounts), links);
+  let visible = tree.root.children;
+  for (const { kind } of PLACES) {
+    const largestFirst = visible.filter((item) => item.kind === kind).sort((a, b) => b.members.length - a.members.length);
+    for (const group of largestFirst) {
+      const isMinor = group.members.length < resources.length / (kind === "account" ? 16 : 3);
+      if (!isSmall && (isMinor || visible.length + group.children.length > FIRST_VIEW)) break;
+      tree.openAtFirst.add(group.id);
+      visible = [...visible.filter((item) => item !== group), ...group.children];
     }
   }
+  return tree;
 }
+
+// Walks outwards from the starts. It tells how far each resource is, from which one it was reached, and on which side.
+function walkFrom(starts, members, treeLinks) {
+  const followed = new Set(treeLinks);
+  const steps = new Map();
+  function spread(firsts) {
+    const queue = [...firsts];
+    for (const first of firsts) steps.set(first, { depth: 0 });
+    for (const resource of queue) {
+      for (const link of resource.links) {
+        const next = otherEnd(link, resource);
+        if (steps.has(next) || !followed.has(link)) continue;
+        steps.set(next, { depth: steps.get(resource).depth + 1, from: resource, isAfter: flowsTo(link) === next });
+        queue.push(next);
+      }
+    }
+  }
+  spread(starts);
+  for (const member of members) if (!steps.has(member)) spread([member]);
+  return steps;
+}
+
+// The ways to stack a flow, from the finest to the coarsest. The first whose columns are short enough is used.
+// Resources stack if they have the same key, status and side. `origin` stands for the key of the resource before.
+const STACKINGS = [
+  { maxColumn: 13, minSize: Infinity, keyOf: () => [] },
+  { maxColumn: 14, minSize: 5, keyOf: (resource, step, origin) => [origin, resource.table] },
+  { maxColumn: 22, minSize: 2, keyOf: (resource, step, origin) => [origin, resource.table] },
+  { maxColumn: 60, minSize: 2, keyOf: (resource, step) => [step.depth, resource.table] },
+  { maxColumn: Infinity, minSize: 2, keyOf: (resource, step) => [step.depth] },
+];
+
+function stacked(steps, { minSize, keyOf }) {
+  const stacks = new Map();
+  const origins = new Map();
+  for (const [resource, step] of steps) {
+    const key = JSON.stringify([...keyOf(resource, step, origins.get(step.from)), resource.status, step.isAfter]);
+    if (!stacks.has(key)) stacks.set(key, []);
+    stacks.get(key).push(resource);
+    origins.set(resource, stacks.get(key)[0].id);
+  }
+  return [...stacks.values()].flatMap((members) => {
+    if (members.length < minSize) return members;
+    const id = `stack/${members[0].id}`;
+    return [makeGroup(id, "stack", shared(members, (member) => member.caption) || "Several types", grouped(members, TYPES, id))];
+  });
+}
+
+function flowTree(starts, members, treeLinks) {
+  const steps = walkFrom(starts, members, treeLinks);
+  const depth = d3.max(steps.values(), (step) => step.depth) ?? 0;
+  for (const stacking of STACKINGS) {
+    const items = stacked(steps, stacking);
+    const firstSteps = items.map((item) => steps.get(membersOf(item)[0]));
+    const columns = d3.groups(firstSteps, (step) => `${step.depth} ${step.isAfter}`);
+    if (columns.every(([, column]) => column.length <= stacking.maxColumn)) return { ...makeTree("flow", items, treeLinks), depth };
+  }
+}
+
+function wholeTree() {
+  if (!graph.isAnswer) return mapTree();
+  const reached = new Set(links.map(flowsTo));
+  return flowTree(resources.filter((resource) => !reached.has(resource)), resources, links);
+}
+
+// The links that lead to a resource in an answer, as far back as there is only one way.
+function routeTo(resource) {
+  const route = [];
+  const passed = new Set();
+  for (let at = resource; at && !passed.has(at); ) {
+    passed.add(at);
+    const into = at.links.filter((link) => flowsTo(link) === at);
+    at = into.length ? shared(into, flowsFrom) : undefined;
+    if (at) route.unshift(...into);
+  }
+  return route;
+}
+
+const treeAround = (centre) => flowTree([centre], [], centre.links);

@@ -1,90 +1,171 @@
-// Where each box goes. Every open group is laid out alone, innermost first, so groups never overlap.
-cytoscape.use(cytoscapeDagre);
+// Asks ELK where the boxes and lines go. Filters play no part here, so that changing one moves nothing.
+const elk = new ELK();
 
-const BOX = { width: 158, height: 40 };
-const GAP = 14;
-const PADDING = 14;
-const HEADING = 22;
-const MAX_LAYERED_LINKS = 150;
+const BOX_WIDTH = 180;
+const ROW_HEIGHT = 16;
+const HEADING_HEIGHT = 32;
+const LABEL_WIDTH = 124;
+const LABEL_ROW_HEIGHT = 14;
+const MAX_LAYERED_PLACES = 8;
+const MAX_UNWRAPPED_CHAIN = 4;
+const MAX_LABELLED_DEPTH = 3;
 
-// Each function takes boxes that have a size, gives them a corner, and returns the size of them all.
-function extent(boxes) {
-  return {
-    width: Math.max(0, ...boxes.map((box) => box.x + box.width)),
-    height: Math.max(0, ...boxes.map((box) => box.y + box.height)),
+const ruler = document.createElement("canvas").getContext("2d");
+
+// The fonts of picture.css.
+const FONTS = { title: "600 18px", name: "600 14px", caption: "12px", pill: "600 11px" };
+const FONT_FAMILY = getComputedStyle(document.body).fontFamily;
+
+function textWidth(text, font) {
+  ruler.font = `${FONTS[font]} ${FONT_FAMILY}`;
+  return ruler.measureText(text).width;
+}
+
+// Cuts out the middle of a text that is too wide, because names often differ only at their ends.
+function shortened(text, font, width) {
+  if (textWidth(text, font) <= width) return text;
+  const letters = [...text];
+  const cut = (kept) => `${letters.slice(0, Math.ceil(kept * 0.6)).join("")}…${letters.slice(letters.length - Math.floor(kept * 0.4)).join("")}`;
+  let kept = Math.min(letters.length - 1, Math.floor(width / 4));
+  while (kept > 1 && textWidth(cut(kept), font) > width) kept -= 1;
+  return cut(kept);
+}
+
+// Breaks a text into rows: after a space or a dot if that is enough, and otherwise inside a long name.
+function wrapped(text, font, width) {
+  const words = text.split(/(?<=[ .])/).flatMap((word) => (textWidth(word, font) > width ? word.split(/(?<=[_/-])|(?<=[a-z])(?=[A-Z])/) : word));
+  const rows = [];
+  for (const word of words) {
+    if (rows.length && textWidth(rows.at(-1) + word, font) <= width) rows[rows.length - 1] += word;
+    else rows.push(shortened(word, font, width));
+  }
+  return rows;
+}
+
+// The end of a long field says the most, and the start of a long sentence.
+function labelRows(text) {
+  const rows = wrapped(text, "caption", LABEL_WIDTH);
+  if (rows.length <= 3) return rows;
+  return text.includes(" ") ? [rows[0], rows[1], `${rows[2]}…`] : [`…${rows.at(-2)}`, rows.at(-1)];
+}
+
+// A flow has no frames for places, so a box names its account and region where they differ from the first resource's.
+function placeRow(tree, item) {
+  if (tree.style !== "flow") return "";
+  const home = tree.root.members.find((member) => member.account);
+  function part(name, nameOf) {
+    const values = distinct(membersOf(item).map((member) => member[name]).filter(Boolean));
+    if (values.length > 1) return counted(values.length, name);
+    return (item === home || values[0] !== home?.[name]) && nameOf(values[0]);
+  }
+  const parts = [part("account", (account) => graph.accountNames[account] ?? account), part("region", (region) => region)];
+  return parts.filter(Boolean).join(" · ");
+}
+
+// Labels on lines would make a deep answer too wide to read. There, a box with one line into it shows that line's reason.
+function reasonsInBoxes(tree, open, lines) {
+  if (!graph.isAnswer || tree.depth <= MAX_LABELLED_DEPTH || isChain(tree, lines)) return new Map();
+  const only = d3.groups(lines, (line) => line.target).filter(([target, into]) => into.length === 1 && !open.has(target.id));
+  return new Map(only.map(([target, [line]]) => [target, lineLabel(tree, line)]));
+}
+
+function isChain(tree, lines) {
+  const eachOnce = (end) => distinct(lines.map((line) => line[end])).length === lines.length;
+  return lines.length === tree.root.children.length - 1 && eachOnce("source") && eachOnce("target");
+}
+
+function reasonRow(text) {
+  if (text.includes(" ")) return text; // It is a phrase, not a field.
+  let parts = text.split(".");
+  while (parts.length > 1 && textWidth(`via ${parts.join(".")}`, "caption") > BOX_WIDTH - 20) parts = parts.slice(1);
+  return `via ${parts.join(".")}`;
+}
+
+const LAYERED = {
+  "elk.algorithm": "layered",
+  "elk.direction": "RIGHT",
+  "elk.spacing.nodeNode": 18,
+  "elk.spacing.edgeNode": 12,
+  "elk.spacing.edgeEdge": 7,
+  "elk.spacing.componentComponent": 26,
+  "elk.layered.spacing.nodeNodeBetweenLayers": 26,
+  "elk.layered.spacing.edgeNodeBetweenLayers": 18,
+  "elk.layered.spacing.edgeEdgeBetweenLayers": 7,
+  "elk.layered.nodePlacement.bk.fixedAlignment": "BALANCED",
+};
+const FLOW = {
+  ...LAYERED,
+  "elk.edgeRouting": "POLYLINE",
+  "elk.layered.spacing.nodeNodeBetweenLayers": 30,
+  "elk.spacing.nodeNode": 20,
+  "elk.layered.considerModelOrder.strategy": "NODES_AND_EDGES",
+  "elk.layered.layering.strategy": "LONGEST_PATH_SOURCE",
+  "elk.layered.mergeEdges": true,
+  "elk.separateConnectedComponents": false,
+};
+const LONG_CHAIN = { ...LAYERED, "elk.layered.wrapping.strategy": "MULTI_EDGE", "elk.aspectRatio": 3.2, "elk.spacing.edgeNode": 30 };
+const PACKED = { "elk.algorithm": "rectpacking", "elk.spacing.nodeNode": 20, "elk.aspectRatio": 1.5 };
+
+function arrangement(tree, group, lines) {
+  const isRoot = group === tree.root;
+  if (tree.style === "small map") return { ...LAYERED, "elk.hierarchyHandling": "INCLUDE_CHILDREN" };
+  if (tree.style === "flow" && isRoot) {
+    return isChain(tree, lines) && group.children.length > MAX_UNWRAPPED_CHAIN ? LONG_CHAIN : FLOW;
+  }
+  if (tree.style === "flow") return { ...PACKED, "elk.aspectRatio": 0.8 };
+  // Among many boxes that are densely linked, layers would be too wide to read.
+  if (group.children.length > MAX_LAYERED_PLACES || !group.children.every(isPlace)) return PACKED;
+  return isRoot ? { ...LAYERED, "elk.direction": "DOWN", "elk.layered.spacing.nodeNodeBetweenLayers": 14 } : LAYERED;
+}
+
+function elkEdge(line, text) {
+  const rows = text ? labelRows(text) : [];
+  const label = {
+    text,
+    width: d3.max(rows, (row) => textWidth(row, "caption")) + 8,
+    height: rows.length * LABEL_ROW_HEIGHT + 4,
+    layoutOptions: { "elk.edgeLabels.inline": true },
   };
+  return { id: line.id, sources: [line.source.id], targets: [line.target.id], labels: text ? [label] : [] };
 }
 
-// How far a screen must zoom out to hold something of this size.
-const cost = ({ width, height }) => Math.max(width / 1.45, height);
+// Returns, by id, each visible item's rectangle, the rows of text below each box's caption, and each routed line.
+async function layOut(tree, open) {
+  const lines = [...standingLines(tree, open, tree.links).values()];
+  const linesIn = d3.group(lines, (line) => (tree.style === "small map" ? tree.root : tree.parents.get(line.source)));
+  const reasons = reasonsInBoxes(tree, open, linesIn.get(tree.root) ?? []);
+  const extraRows = new Map();
 
-// Puts each box in the highest free corner, trying several widths.
-function packed(boxes) {
-  const gap = 2.4 * GAP;
-  const apart = (a, b) => a.x >= b.x + b.width + gap - 1 || a.y >= b.y + b.height + gap - 1;
-  function within(width) {
-    const corners = [{ x: 0, y: 0 }];
-    boxes.forEach((box, count) => {
-      const placed = boxes.slice(0, count);
-      corners.sort((a, b) => a.y - b.y || a.x - b.x);
-      const isFree = (spot) => placed.every((other) => apart(spot, other) || apart(other, spot));
-      Object.assign(box, corners.find((at) => (!at.x || at.x + box.width <= width) && isFree({ ...box, ...at })));
-      const below = box.y + box.height + gap;
-      corners.push({ x: box.x + box.width + gap, y: box.y }, { x: box.x, y: below }, { x: 0, y: below });
-    });
-    return extent(boxes);
+  function elkNode(item) {
+    if (item !== tree.root && !open.has(item.id)) {
+      const rows = [placeRow(tree, item), reasons.has(item) && reasonRow(reasons.get(item))].filter(Boolean);
+      extraRows.set(item.id, rows);
+      return { id: item.id, width: BOX_WIDTH, height: 16 + ROW_HEIGHT * (2 + rows.length) };
+    }
+    const ownLines = linesIn.get(item) ?? [];
+    const options = arrangement(tree, item, ownLines);
+    return {
+      id: item.id || "root",
+      layoutOptions: { ...options, "elk.padding": `[top=${HEADING_HEIGHT + 10},left=14,bottom=16,right=16]` },
+      children: item.children.map(elkNode),
+      edges: options["elk.algorithm"] === "layered" ? ownLines.map((line) => elkEdge(line, reasons.has(line.target) ? "" : lineLabel(tree, line))) : [],
+    };
   }
-  const widest = Math.max(0, ...boxes.map((box) => box.width));
-  const widths = Array.from({ length: 9 }, (_, more) => widest + more * (BOX.width + gap) + 1);
-  const costs = widths.map((width) => cost(within(width)));
-  return within(widths[costs.indexOf(Math.min(...costs))]);
-}
+  const input = elkNode(tree.root);
+  Object.assign(input.layoutOptions, { "elk.padding": "[top=12,left=8,bottom=8,right=8]", "elk.json.shapeCoords": "ROOT", "elk.json.edgeCoords": "ROOT" });
+  const output = await elk.layout(input);
 
-function inLayers(boxes, pairs, rankDir) {
-  const scratch = cytoscape({
-    headless: true,
-    styleEnabled: true,
-    style: [{ selector: "node", style: { width: "data(width)", height: "data(height)" } }],
-    elements: [
-      ...boxes.map(({ item, width, height }) => ({ data: { id: item.id, width, height } })),
-      ...pairs.map(({ source, target }) => ({ data: { source: source.id, target: target.id } })),
-    ],
-  });
-  scratch.layout({ name: "dagre", rankDir, nodeSep: GAP, edgeSep: 1, rankSep: 2.5 * GAP, fit: false }).run();
-  for (const box of boxes) {
-    const centre = scratch.$id(box.item.id).position();
-    Object.assign(box, { x: centre.x - box.width / 2, y: centre.y - box.height / 2 });
-  }
-  scratch.destroy();
-  const [left, top] = ["x", "y"].map((axis) => Math.min(...boxes.map((box) => box[axis])));
-  for (const box of boxes) Object.assign(box, { x: box.x - left, y: box.y - top });
-  return extent(boxes);
-}
-
-// Layers show the links best, but only while they leave the labels legible. Otherwise the boxes are packed.
-function arrange(boxes, pairs) {
-  boxes.sort((a, b) => b.width * b.height - a.width * a.height);
-  const tight = cost(packed(boxes));
-  if (pairs.length && pairs.length <= MAX_LAYERED_LINKS) {
-    const [best] = ["TB", "LR"].map((way) => [cost(inLayers(boxes, pairs, way)), way]).sort((a, b) => a[0] - b[0]);
-    if (best[0] <= (isSmall ? Math.max(2 * tight, 600) : 1.15 * tight)) return inLayers(boxes, pairs, best[1]);
-  }
-  return packed(boxes);
-}
-
-// The centre of every closed box. `pairsIn` has the links between each group's children.
-function positions(childrenOf, pairsIn) {
-  function measure(item) {
-    if (!item.open) return { item, ...BOX };
-    const boxes = childrenOf(item).map(measure);
-    const { width, height } = arrange(boxes, pairsIn.get(item) ?? []);
-    return { item, boxes, width: width + 2 * PADDING, height: height + 2 * PADDING + HEADING };
-  }
-  const centres = new Map();
-  function place(box, x, y) {
-    if (!box.boxes) centres.set(box.item, { x: x + box.width / 2, y: y + box.height / 2 });
-    for (const inner of box.boxes ?? []) place(inner, x + PADDING + inner.x, y + PADDING + HEADING + inner.y);
-  }
-  place(measure(root), 0, 0);
-  return centres;
+  const layout = { bounds: { x: 0, y: 0, width: output.width, height: output.height }, rectangles: new Map(), extraRows, routes: new Map() };
+  (function collect(node) {
+    const isCurved = node === output && input.layoutOptions["elk.edgeRouting"] === "POLYLINE";
+    for (const { id, sources, sections: [section], labels } of node.edges ?? []) {
+      const points = [section.startPoint, ...(section.bendPoints ?? []), section.endPoint];
+      layout.routes.set(id, { sourceId: sources[0], points, isCurved, label: labels[0] });
+    }
+    for (const child of node.children ?? []) {
+      layout.rectangles.set(child.id, { x: child.x, y: child.y, width: child.width, height: child.height });
+      collect(child);
+    }
+  })(output);
+  return layout;
 }
