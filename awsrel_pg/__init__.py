@@ -5,12 +5,7 @@ __init__.pyi lists the public names. Each is imported on first use, so that a co
 
 import lazy_loader
 
-_public_name, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+from awsrel_pg.version import VERSION
 
-
-def __getattr__(name: str) -> object:
-    if name == "__version__":
-        from importlib.metadata import version
-
-        return version("awsrel-pg")
-    return _public_name(name)
+__version__ = VERSION
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

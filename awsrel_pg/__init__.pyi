@@ -12,6 +12,7 @@ from .questions.diff import diff as diff
 from .questions.gaps import coverage as coverage
 from .questions.gaps import dangling as dangling
 from .questions.session import Answer as Answer
+from .questions.tables import tables as tables
 from .questions.unused import unused as unused
 from .questions.walks import impact as impact
 from .questions.walks import path as path

@@ -2,13 +2,15 @@
 
 import json
 import logging
+import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-from awsrel_pg.text import printable
+from awsrel_pg.cli.terminal import Span, say
 
 logger = logging.getLogger("awsrel_pg")
 
@@ -20,12 +22,6 @@ class LogFormat(StrEnum):
     json = "json"
 
 
-class _Text(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
-        label = f"{record.levelname.capitalize()}: " if record.levelno >= logging.WARNING else ""
-        return "\n".join(map(printable, f"{label}{record.getMessage()}".split("\n")))
-
-
 class _Json(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
@@ -33,11 +29,31 @@ class _Json(logging.Formatter):
         return json.dumps({"time": time, "level": record.levelname.lower(), **extra, "message": record.getMessage()})
 
 
-_handler = logging.StreamHandler()
+class _Stderr(logging.Handler):
+    """Looks sys.stderr up each time, because the progress bar replaces it to keep messages above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError):  # a closed stderr is no reason to stop a run
+            if self.formatter:
+                print(self.format(record), file=sys.stderr)
+            else:
+                self._say(record)
+            sys.stderr.flush()
+
+    def _say(self, record: logging.LogRecord) -> None:
+        first, *others = record.getMessage().split("\n")
+        label = Span(f"{record.levelname.capitalize()}: ", "bold red" if record.levelno >= logging.ERROR else "yellow")
+        say(label if record.levelno >= logging.WARNING else None, first, file=sys.stderr)
+        for line in others:  # an indented line is a listing, or text to paste, and so is not wrapped
+            say(Span(line, whole=line.startswith(" ")), file=sys.stderr)
+
+
+_handler = _Stderr()
 
 
 def start_logging() -> None:
-    _handler.setFormatter(_Text())
+    _handler.setFormatter(None)
+    logger.setLevel(logging.NOTSET)
     logger.addHandler(_handler)
     # The driver warns of each rollback that a lost connection prevents, and its messages can quote a row.
     logging.getLogger("psycopg").addHandler(logging.NullHandler())

@@ -19,6 +19,7 @@ DsnOption = Annotated[
     str | None,
     typer.Option(
         "--dsn",
+        metavar="DSN",
         envvar="AWSREL_DSN",
         help="PostgreSQL connection string. Without it: --config, then libpq's PG* variables.",
     ),

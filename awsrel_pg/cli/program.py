@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from itertools import groupby
 from types import FrameType, ModuleType
 from typing import Any, cast
 
@@ -14,7 +15,7 @@ import typer
 from typer.core import TyperGroup
 
 from awsrel_pg.cli import commands
-from awsrel_pg.cli.help import Group
+from awsrel_pg.cli.help import Command, Group, write_commands
 from awsrel_pg.cli.logs import log_options, logger, start_logging
 from awsrel_pg.cli.option_sets import with_option_sets
 from awsrel_pg.cli.output import print_json
@@ -45,11 +46,9 @@ class Program(TyperGroup):
         return command
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        for group in Group:
-            names = [name for name in self.list_commands(ctx) if _module(name).GROUP is group]
-            if names:
-                with formatter.section(group.value):
-                    formatter.write_dl([(name, self.get_command(ctx, name).help.partition("\n")[0]) for name in names])
+        names = sorted(self.list_commands(ctx), key=lambda name: list(Group).index(_module(name).GROUP))
+        groups = groupby(names, lambda name: _module(name).GROUP)
+        write_commands(formatter, {group: [self.get_command(ctx, name) for name in some] for group, some in groups})
 
     def invoke(self, ctx: Any) -> None:
         self._errors_as_json = "--with-notes" in ctx.args
@@ -79,6 +78,7 @@ class Program(TyperGroup):
         if self._stopped_by:  # unwinding from any point can raise something else
             code = SIGNALLED + self._stopped_by
             logger.error("Stopped by %s.", self._stopped_by.name, extra={"event": "stopped", "exit_code": code})
+            self._print_error(f"Stopped by {self._stopped_by.name}.", code)
             return code
         if isinstance(error, OSError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try it again at exit
@@ -87,10 +87,15 @@ class Program(TyperGroup):
             error = AwsrelError(f"The system refused: {error}\nFix the cause and try again.")
         if isinstance(error, AwsrelError):
             logger.error("%s", error, extra={"event": "failed", "exit_code": error.exit_code})
-            if self._errors_as_json:
-                print_json({"error": str(error), "exit_code": error.exit_code})
+            self._print_error(str(error), error.exit_code)
             return error.exit_code
+        if isinstance(error, typer.TyperException):  # bad usage, which Typer goes on to report
+            self._print_error(error.format_message(), error.exit_code)
         raise error
+
+    def _print_error(self, message: str, exit_code: int) -> None:
+        if self._errors_as_json:
+            print_json({"error": message, "exit_code": exit_code})
 
 
 def _module(command_name: str) -> ModuleType:
@@ -99,5 +104,5 @@ def _module(command_name: str) -> ModuleType:
 
 def _as_command(name: str, function: Callable[..., None]) -> Any:
     single = typer.Typer(add_completion=False, rich_markup_mode=None)
-    single.command(name)(function)
+    single.command(name, cls=Command)(function)
     return typer.main.get_command(single)

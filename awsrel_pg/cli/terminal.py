@@ -3,6 +3,9 @@
 Every string that is printed here stays text: it is never markup, and its control characters are spelt out.
 Lines break only at spaces and are never cut, so that an identifier can be copied whole. Output that goes to a
 pipe is not wrapped unless COLUMNS is set, and then rich is not even imported.
+
+rich finds what the terminal can show, makes the colours and measures wide characters. Its Table is not used, because
+it cuts words short, breaks names at their spaces, and is too slow for a long answer.
 """
 
 import os
@@ -10,6 +13,7 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import zip_longest
 from typing import TYPE_CHECKING, NamedTuple, TextIO, TypeAlias
 
 from awsrel_pg.text import printable
@@ -20,7 +24,6 @@ if TYPE_CHECKING:
 GAP = "  "  # between columns
 MAX_REASON_INDENT = 72
 MIN_WRAPPED_COLUMN = 20
-MAX_WRAPPED_ROWS = 300  # rich takes about a millisecond to lay out a row
 
 
 class Span(NamedTuple):
@@ -37,7 +40,7 @@ Phrase: TypeAlias = "str | Span | list[Phrase] | None"  # the items of a list ar
 def say(*phrase: Phrase, indent: str = "", hanging: str | None = None, file: TextIO | None = None) -> None:
     """Prints one wrapped line. Its first row starts with `indent`, and the others with `hanging` if that is given."""
     screen = Screen(file)
-    screen.write(screen.wrap(_spans(list(phrase)), indent, indent if hanging is None else hanging))
+    screen.write(_wrap(_spans(list(phrase)), screen.width, indent, indent if hanging is None else hanging))
 
 
 def heading(text: str) -> None:
@@ -65,16 +68,16 @@ def print_lines(lines: Iterable[Line]) -> None:
             screen.write([[Span(line.indent), *what, Span(" " * (column - used) + GAP), *why]])
             continue
         hanging = " " * (len(line.indent) + 2) if line.hanging is None else line.hanging
-        screen.write(screen.wrap(what, line.indent, hanging))
+        screen.write(_wrap(what, screen.width, line.indent, hanging))
         if why:
-            screen.write(screen.wrap(why, hanging, hanging))
+            screen.write(_wrap(why, screen.width, hanging, hanging))
 
 
 def print_table(rows: Sequence[Mapping[str, Phrase]]) -> None:
     """Prints rows that have the same keys, which are the headings. Put first the column that names the row.
 
     A column that is empty in every row is left out. If the table is too wide, its cells wrap; if it is still too
-    wide, or very long, each row becomes a block of its own.
+    wide, each row becomes a block of its own.
     """
     columns = {name: [_spans(row[name]) for row in rows] for name in (rows[0] if rows else ())}
     columns = {name: [[Span(printable(name), "bold")], *cells] for name, cells in columns.items() if any(cells)}
@@ -84,8 +87,10 @@ def print_table(rows: Sequence[Mapping[str, Phrase]]) -> None:
     widths = [max(map(_width, cells)) for cells in columns.values()]
     if sum(widths) <= room:
         screen.write(_padded(line, widths) for line in lines)
-    elif len(rows) <= MAX_WRAPPED_ROWS and (shrunk := _shrink(list(columns.values()), widths, room)):
-        _print_wrapped_table(screen, lines, shrunk)
+    elif shrunk := _shrink(list(columns.values()), widths, room):
+        for line in lines:
+            cells = [_wrap(cell, width) for cell, width in zip(line, shrunk, strict=True)]
+            screen.write(_padded(parts, shrunk) for parts in zip_longest(*cells, fillvalue=[]))
     else:
         _print_blocks(screen, lines)
 
@@ -114,23 +119,6 @@ class Screen:
             else:
                 text = "".join([span.text for span in line])
             self.file.write(text.rstrip(" ") + "\n")
-
-    def wrap(self, spans: Sequence[Span], indent: str, hanging: str) -> list[list[Span]]:
-        """Breaks at spaces. A word that is wider than the screen gets a line to itself, which the terminal folds."""
-        if len(indent) + _width(spans) <= self.width:
-            return [[Span(indent), *spans]]
-        lines, used = [[Span(indent)]], len(indent)
-        for word in _words(spans):
-            width = _width(word)
-            if len(lines[-1]) > 1 and used + 1 + width > self.width:
-                lines.append([Span(hanging)])
-                used = len(hanging)
-            elif len(lines[-1]) > 1:
-                lines[-1].append(Span(" "))
-                used += 1
-            lines[-1] += word
-            used += width
-        return lines
 
 
 @cache
@@ -178,6 +166,24 @@ def _words(spans: Sequence[Span]) -> list[list[Span]]:
     return [word for word in words if word]
 
 
+def _wrap(spans: Sequence[Span], width: int, indent: str = "", hanging: str = "") -> list[list[Span]]:
+    """Breaks at spaces. A word that is too wide gets a line to itself, which the terminal folds."""
+    if len(indent) + _width(spans) <= width:
+        return [[Span(indent), *spans]]
+    lines, used = [[Span(indent)]], len(indent)
+    for word in _words(spans):
+        length = _width(word)
+        if len(lines[-1]) > 1 and used + 1 + length > width:
+            lines.append([Span(hanging)])
+            used = len(hanging)
+        elif len(lines[-1]) > 1:
+            lines[-1].append(Span(" "))
+            used += 1
+        lines[-1] += word
+        used += length
+    return lines
+
+
 def _padded(cells: Sequence[Sequence[Span]], widths: Sequence[int]) -> list[Span]:
     line: list[Span] = []
     for cell, width in zip(cells, widths, strict=True):
@@ -189,28 +195,14 @@ def _shrink(columns: Sequence[Sequence[Sequence[Span]]], widths: Sequence[int], 
     """Widths that add up to the room and break no word, or None if there are none."""
     shrunk = []
     for cells, width in zip(columns, widths, strict=True):
-        longest_word = max(_width(word) for cell in cells for word in _words(cell))
+        longest_word = max(_width(word) for cell in set(map(tuple, cells)) for word in _words(cell))
         shrunk.append(min(width, max(longest_word, MIN_WRAPPED_COLUMN)))
-    if sum(shrunk) > room:
-        return None
+        if sum(shrunk) > room:
+            return None
     while sum(shrunk) < room:
         most_squeezed = max(range(len(widths)), key=lambda column: widths[column] - shrunk[column])
         shrunk[most_squeezed] += 1
     return shrunk
-
-
-def _print_wrapped_table(screen: Screen, lines: Sequence[Sequence[Sequence[Span]]], widths: Sequence[int]) -> None:
-    from rich.table import Table
-    from rich.text import Text
-
-    table = Table.grid(padding=(0, len(GAP), 0, 0))
-    for width in widths:
-        table.add_column(width=width)
-    for line in lines:
-        table.add_row(*(Text.assemble(*((span.text, span.style) for span in cell)) for cell in line))
-    console = screen.console()
-    for segments in console.render_lines(table, console.options.update_width(screen.width), pad=False):
-        screen.write([[Span(segment.text, str(segment.style or "")) for segment in segments]])
 
 
 def _print_blocks(screen: Screen, lines: Sequence[Sequence[Sequence[Span]]]) -> None:
@@ -219,9 +211,9 @@ def _print_blocks(screen: Screen, lines: Sequence[Sequence[Sequence[Span]]]) -> 
     width = max(map(len, headings), default=0)
     labels = [f"{GAP}{text:<{width}}{GAP}" for text in headings]
     for number, (title, *cells) in enumerate(lines[1:]):
-        screen.write([[]] * (number > 0) + screen.wrap(title, "", GAP))
+        screen.write([[]] * (number > 0) + _wrap(title, screen.width, "", GAP))
         for label, cell in zip(labels, cells, strict=True):
             if cell:
-                wrapped = screen.wrap(cell, label, " " * len(label))
+                wrapped = _wrap(cell, screen.width, label, " " * len(label))
                 wrapped[0][0] = Span(label, "dim")
                 screen.write(wrapped)

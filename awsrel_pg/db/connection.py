@@ -86,7 +86,10 @@ def _next_step(error: psycopg.Error) -> str:
     if isinstance(error, errors.UndefinedTable | errors.UndefinedFunction):
         return "If something of ours was dropped by hand, `awsrel-pg status` says what to do."
     if isinstance(error, psycopg.OperationalError) and (error.sqlstate or "08").startswith(("08", "57P")):
-        return "The connection was lost. Nothing needs repair: try again."
+        return (
+            "The connection was lost. Nothing needs repair: try again. "
+            "Behind PgBouncer, check that idle_transaction_timeout is longer than a run."
+        )
     return "Fix the cause and try again."
 
 

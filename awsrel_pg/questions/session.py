@@ -58,8 +58,7 @@ class Session:
         """The function's rows, with all the notes that this session has had so far."""
         rows, columns = self._fetch(function, arguments)
         accounts: dict[str, str] = dict(self.connection.execute(query("questions/account_names")).fetchall())
-        truncated = self.truncated or any(row.get("truncated") for row in rows[:1])
-        return Answer(rows, columns, self.notes, truncated=truncated, account_names=accounts)
+        return Answer(rows, columns, self.notes, truncated=self.truncated, account_names=accounts)
 
     def ask_about(self, function: str, resource: str, filters: Mapping[str, object], **arguments: object) -> Answer:
         """Asks a function about one resource, and finds which resource that was."""

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -13,7 +12,6 @@ import pytest
 
 import awsrel_pg
 from awsrel_pg.demo.estate import load_estate
-from tests.support.acme import mistakes
 from tests.support.runs import OLD, ROOT, first_sync, outcomes, problems
 from tests.support.syncs import edges, links
 
@@ -37,6 +35,11 @@ def config(dsn, tmp_path):
     return tmp_path / "cloudquery.yml"
 
 
+def assert_skipped_as_configured(db):
+    assert edges(db, where="source_table ~ '^aws_sns_' or source_column ~ '^tags\\.'") == set()
+    assert edges(db, "source_table", where="source_table = 'aws_sqs_queues'") == {("aws_sqs_queues",)}
+
+
 def test_cron_prints_nothing_unless_the_graph_is_out_of_date(db, path, config):
     def printed(command):
         done = subprocess.run(
@@ -46,24 +49,18 @@ def test_cron_prints_nothing_unless_the_graph_is_out_of_date(db, path, config):
 
     update, check = re.findall(r"^\d+ \d+ \* \* \* (.*)", (ROOT / "examples/crontab").read_text(), re.MULTILINE)
     assert printed(update) + printed(check) == ""
-    assert edges(db, where="source_table ~ '^aws_sns_' or source_column ~ '^tags\\.'") == set()
-    assert edges(db, "source_table", where="source_table = 'aws_sqs_queues'") == {("aws_sqs_queues",)}
+    assert_skipped_as_configured(db)
     db.execute("delete from aws_sqs_queues")
     assert "have changed" in printed(check)
 
 
 @pytest.mark.skipif(not find_spec("airflow"), reason="Airflow is not installed: it is in the `airflow` extra")
-def test_the_dag_syncs_and_fans_out_its_shards(db, dsn, path, tmp_path):
+@pytest.mark.parametrize("example", ["airflow_dag.py", "airflow_command_dag.py"])
+def test_a_dag_syncs_and_fans_out_its_shards_as_the_config_says(db, dsn, path, config, tmp_path, example):
+    code = (ROOT / "examples" / example).read_text().replace("/etc/cloudquery/aws.yml", str(config))
     (tmp_path / "dags").mkdir()
-    shutil.copy(ROOT / "examples/airflow_dag.py", tmp_path / "dags")
-    info = db.info
-    connection = {"conn_type": "postgres", "host": info.host, "port": info.port, "schema": info.dbname}
-    settings = {
-        "PATH": path,
-        "AIRFLOW_HOME": str(tmp_path),
-        "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
-        "AIRFLOW_CONN_CLOUDQUERY": json.dumps(connection | {"login": info.user}),
-    }
+    (tmp_path / "dags" / example).write_text(code.replace("/opt/awsrel-pg/bin", str(Path(sys.executable).parent)))
+    settings = {"PATH": path, "AIRFLOW_HOME": str(tmp_path), "AIRFLOW__CORE__LOAD_EXAMPLES": "false"}
     for arguments in (["db", "migrate"], ["dags", "test", "aws_relationships"]):  # the latter exits 1 if a task fails
         subprocess.run(
             [sys.executable, "-m", "airflow", *arguments], env=os.environ | settings, check=True, timeout=100
@@ -73,7 +70,7 @@ def test_the_dag_syncs_and_fans_out_its_shards(db, dsn, path, tmp_path):
         True,
         ["1/4", "2/4", "3/4", "4/4"],
     )
-    assert mistakes(db, 1)[0] == []
+    assert_skipped_as_configured(db)
 
 
 def test_the_documented_python(db, dsn, config, monkeypatch):

@@ -2,6 +2,10 @@
 
 import csv
 import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
 
 import psycopg
 import pytest
@@ -17,7 +21,7 @@ from awsrel_pg.cli.commands.show import print_show
 from awsrel_pg.cli.options import Format
 from tests.questions.estates import HOSTILE_NAMES, build, group, instance, names, volume
 from tests.support import cli
-from tests.support.rows import A, R
+from tests.support.rows import A, R, row
 
 QUEUE = f"arn:aws:sqs:{R}:{A}:jobs"
 QUESTIONS = {
@@ -87,6 +91,39 @@ def test_an_ambiguous_resource_exits_2_with_its_candidates(day1):
 def test_notes_follow_the_log_format(day1):
     lines = cli("impact", QUEUE, "--dsn", day1, "--log-format", "json").stderr.splitlines()
     assert [json.loads(line)["event"] for line in lines] == ["note"]
+
+
+def test_a_baseline_from_one_sync_accepts_the_same_findings_in_the_next(day1, day2, tmp_path):
+    def dangling(dsn, *options):
+        return CliRunner().invoke(app, ["dangling", "--dsn", dsn, "--format", "json", "--check", *options])
+
+    def fields(rows):
+        return {(row["identifier"], row["source_column"], row["target_identifier"]) for row in rows}
+
+    (tmp_path / "accepted.json").write_text(dangling(day1).stdout)
+    same, later = (dangling(dsn, "--baseline", str(tmp_path / "accepted.json")) for dsn in (day1, day2))
+    assert (same.exit_code, json.loads(same.stdout), later.exit_code) == (0, [], 4)
+    assert fields(json.loads(later.stdout)) == fields(awsrel_pg.dangling(day2)) - fields(awsrel_pg.dangling(day1))
+
+
+def test_an_account_is_called_by_its_name_in_the_organisation(dsn, capsys):
+    arn = f"arn:aws:organizations::999999999999:account/o-abcdefghij/{A}"
+    build(dsn, [group(1), row("aws_organizations_accounts", id=A, arn=arn, name="prod")])
+    print_show(awsrel_pg.show("g1", dsn))
+    assert f"in prod ({A}), {R}" in capsys.readouterr().out
+
+
+def test_a_progress_bar_is_drawn_on_a_terminal_and_then_erased(dsn):
+    build(dsn, [group(1)])
+    ours, theirs = os.openpty()
+    command = [sys.executable, "-m", "awsrel_pg", "run", "--full", "--dsn", dsn]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=theirs, env={"TERM": "xterm"}) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError), open(ours, "rb", buffering=0) as terminal:  # noqa: PTH123
+            while piece := terminal.read(4096):
+                shown += piece
+    assert (process.returncode, b"0:00:0" in shown, shown.endswith(b"\x1b[2K")) == (0, True, True)
 
 
 def test_names_stay_text_at_the_terminal(hostile, capsys):

@@ -21,7 +21,10 @@ LINES_SHOWN = 8
 def demo(
     keep: Annotated[bool, typer.Option("--keep", help="Leave the database up to explore, until Ctrl-C.")] = False,
 ) -> None:
-    """Load a sample estate into a throw-away PostgreSQL, run the job, and ask it a few questions."""
+    """Load a sample estate into a throw-away PostgreSQL, run the job, and ask it a few questions.
+
+    Example: awsrel-pg demo --keep
+    """
     from awsrel_pg.demo.cluster import throwaway_cluster
 
     with throwaway_cluster() as dsn:

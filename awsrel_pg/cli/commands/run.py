@@ -1,9 +1,6 @@
 """The `run` command."""
 
-import logging
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from awsrel_pg.cli.help import Group
-from awsrel_pg.cli.logs import logger
 from awsrel_pg.cli.options import ConfigOption, DsnOption, Format, FormatOption, SchemaOption
 from awsrel_pg.cli.output import print_json, print_rows
-from awsrel_pg.text import printable, some
+from awsrel_pg.cli.progress import progress_bar
+from awsrel_pg.cli.terminal import say
+from awsrel_pg.text import some
 
 if TYPE_CHECKING:
     from awsrel_pg.job.summary import Summary
@@ -58,7 +56,7 @@ def run(
     from awsrel_pg.config.dsn import choose_dsn
 
     loaded = load(config) if config else None
-    with progress_line() as progress:
+    with progress_bar() as progress:
         summary = awsrel_pg.run(
             choose_dsn(dsn, config or []),
             schema=schema,
@@ -84,7 +82,8 @@ def print_summary(summary: "Summary", output_format: Format) -> None:
         row = {name: value for name, value in asdict(summary).items() if name != "by_type"} | summary.by_type
         print_rows([row], list(row), output_format)
     else:
-        print("\n".join(_summary_lines(summary)))
+        for line in _summary_lines(summary):
+            say(line)
 
 
 def _summary_lines(summary: "Summary") -> Iterator[str]:
@@ -104,22 +103,8 @@ def _summary_lines(summary: "Summary") -> Iterator[str]:
         yield f"{name:<24}{count:>12,}"
     yield f"{'seconds':<24}{summary.seconds:>12.2f}"
     if summary.unreadable_tables:
-        yield printable(f"Unreadable, so counted as not synced: {', '.join(summary.unreadable_tables)}")
+        yield f"Unreadable, so counted as not synced: {', '.join(summary.unreadable_tables)}"
     if summary.kept_tables:
-        yield printable(f"Not synced, so their adopted edges were kept: {some(summary.kept_tables)}")
+        yield f"Not synced, so their adopted edges were kept: {some(summary.kept_tables)}"
     if summary.dry_run:
         yield "This was a dry run: nothing was kept."
-
-
-@contextmanager
-def progress_line() -> Iterator[Callable[[str], None]]:
-    """Shows one line that keeps changing, on a terminal where no log is being written."""
-
-    def show(message: str) -> None:
-        if sys.stderr.isatty() and not logger.isEnabledFor(logging.INFO):
-            print(f"\r\x1b[K{message}", end="", file=sys.stderr, flush=True)
-
-    try:
-        yield show
-    finally:
-        show("")
