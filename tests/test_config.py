@@ -128,6 +128,7 @@ def test_anchors_merges_and_keys_in_any_case(write):
         ([basic(transformations="${time:now}")], r"\$\{time:...\} is not supported"),
         ([basic(transformations="[!secret x]")], "tags are not supported"),
         ([basic(transformations="[a")], "is not valid YAML"),
+        ([basic().replace("kind: ", "kind:\xa0")], "no-break spaces"),
         (["kind: \0"], "control character"),
         (["- a list"], "expected keys with values"),
         (["kind: transformer"], "needs both kind and spec"),

@@ -6,13 +6,12 @@ from awsrel_pg.analyses.facts import Analysis, Changes
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.questions.naming import type_name
-from awsrel_pg.rules.load import load_catalog
 from awsrel_pg.rules.type_words import full_names, short_names
 
 
 def _store_names(connection: Connection, changes: Changes) -> None:
     ((is_empty, unnamed),) = connection.execute(query("derive/unnamed_tables"))
-    tables = {*unnamed, *changes.tables, *(load_catalog().tables if is_empty or changes.is_everything else ())}
+    tables = {*unnamed, *changes.tables, *(changes.catalog.tables if is_empty or changes.is_everything else ())}
     rows = [
         {
             "table_name": table,

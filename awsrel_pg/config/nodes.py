@@ -20,9 +20,10 @@ def parse(text: str, origin: str) -> list[yaml.Node]:
         return [node for node in yaml.compose_all(stream, yaml.CSafeLoader) if not is_null(node)]
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise Refused(
-            f"{origin}{line} is not valid YAML: {error.problem}. Check quotes, and indent with spaces."
-        ) from None
+        advice = "Check quotes, and indent with spaces."
+        if "\N{NO-BREAK SPACE}" in text:
+            advice += " It holds no-break spaces, as text from a web page can: replace them with ordinary ones."
+        raise Refused(f"{origin}{line} is not valid YAML: {error.problem}. {advice}") from None
     except (yaml.YAMLError, UnicodeError):
         raise Refused(f"{origin} is not valid YAML: it holds a control character. Save it as UTF-8 text.") from None
 

@@ -34,7 +34,7 @@ class Answer:
     resource: Row | None = None  # the one that was asked about
     truncated: bool = False
     synced_at: datetime | None = None
-    account_names: dict[str, str] = field(default_factory=dict)  # by id, where the organisation's accounts are synced
+    account_names: dict[str, str] = field(default_factory=dict)  # by id, for the accounts whose names were synced
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
@@ -57,8 +57,9 @@ class Session:
     def ask(self, function: str, **arguments: object) -> Answer:
         """The function's rows, with all the notes that this session has had so far."""
         rows, columns = self._fetch(function, arguments)
-        accounts: dict[str, str] = dict(self.connection.execute(query("questions/account_names")).fetchall())
-        return Answer(rows, columns, self.notes, truncated=self.truncated, account_names=accounts)
+        context = self.connection.execute(query("questions/context"), {"group": arguments.get("sync_group")})
+        ((synced_at, names),) = context
+        return Answer(rows, columns, self.notes, truncated=self.truncated, synced_at=synced_at, account_names=names)
 
     def ask_about(self, function: str, resource: str, filters: Mapping[str, object], **arguments: object) -> Answer:
         """Asks a function about one resource, and finds which resource that was."""

@@ -106,6 +106,13 @@ def test_a_baseline_from_one_sync_accepts_the_same_findings_in_the_next(day1, da
     assert fields(json.loads(later.stdout)) == fields(awsrel_pg.dangling(day2)) - fields(awsrel_pg.dangling(day1))
 
 
+def test_with_notes_gives_the_time_of_the_sync_and_the_resource_that_was_meant(day1):
+    printed = json.loads(CliRunner().invoke(app, ["show", QUEUE, "--dsn", day1, "--with-notes"]).stdout)
+    with psycopg.connect(day1) as connection:
+        ((synced_at,),) = connection.execute("select max(_cq_sync_time) from aws_sqs_queues")
+    assert (printed["synced_at"], printed["resource"]["identifier"]) == (f"{synced_at.isoformat()}+00:00", QUEUE)
+
+
 def test_an_account_is_called_by_its_name_in_the_organisation(dsn, capsys):
     arn = f"arn:aws:organizations::999999999999:account/o-abcdefghij/{A}"
     build(dsn, [group(1), row("aws_organizations_accounts", id=A, arn=arn, name="prod")])

@@ -1,6 +1,7 @@
 """The tables that the questions need."""
 
 import json
+import re
 
 import pytest
 import yaml
@@ -11,6 +12,7 @@ from awsrel_pg.analyses.facts import Analysis, Reader
 from awsrel_pg.cli import app
 from awsrel_pg.rules.load import load_catalog
 from awsrel_pg.rules.unused import load_kinds
+from tests.support.runs import ROOT
 
 
 def names(*questions, **options):
@@ -64,3 +66,9 @@ def test_syncing_the_list_lets_unused_check_every_kind(db, dsn):
 def test_refusals(questions, kinds, message):
     with pytest.raises(awsrel_pg.Refused, match=message):
         awsrel_pg.tables(questions, kinds=kinds)
+
+
+def test_the_example_in_the_manual():
+    manual = (ROOT / "docs/command-line.md").read_text(encoding="utf-8")
+    ((command, output),) = re.findall(r"^\$ awsrel-pg (.*?)\n(.*?)^```", manual, re.MULTILINE | re.DOTALL)
+    assert CliRunner().invoke(app, command).stdout == output
