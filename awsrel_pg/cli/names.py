@@ -1,5 +1,6 @@
 """Naming resources and fields at the terminal, as a person would."""
 
+import re
 from typing import TYPE_CHECKING
 
 from awsrel_pg.cli.terminal import Phrase, Span
@@ -45,6 +46,11 @@ def field(row: "Row", holder_table: str | None = None) -> str:
     text = reason(holder_table or row["table"], row["source_table"], row["source_column"])
     if row["source_column"] == "_cq_parent_id":
         text = "belongs to it"
-    if others := len(row.get("fields") or [text]) - 1:
+    # The same field is often repeated, as in each version of a function, and then is not worth a mention.
+    if others := len(set(map(_last_word, row.get("fields") or [text]))) - 1:
         text += f" and {others} other field{'s' * (others > 1)}"
     return text + (f" ({row['meaning']})" if row.get("meaning") in ("mention", "record") else "")
+
+
+def _last_word(path: str) -> str:
+    return re.sub(r"[\W_]", "", path.rpartition(".")[2].lower())

@@ -89,7 +89,7 @@ def print_table(rows: Sequence[Mapping[str, Phrase]]) -> None:
         screen.write(_padded(line, widths) for line in lines)
     elif shrunk := _shrink(list(columns.values()), widths, room):
         for line in lines:
-            cells = [_wrap(cell, width) for cell, width in zip(line, shrunk, strict=True)]
+            cells = [_wrap(cell, width, hanging=GAP) for cell, width in zip(line, shrunk, strict=True)]
             screen.write(_padded(parts, shrunk) for parts in zip_longest(*cells, fillvalue=[]))
     else:
         _print_blocks(screen, lines)
@@ -196,7 +196,7 @@ def _shrink(columns: Sequence[Sequence[Sequence[Span]]], widths: Sequence[int], 
     shrunk = []
     for cells, width in zip(columns, widths, strict=True):
         longest_word = max(_width(word) for cell in set(map(tuple, cells)) for word in _words(cell))
-        shrunk.append(min(width, max(longest_word, MIN_WRAPPED_COLUMN)))
+        shrunk.append(min(width, max(len(GAP) + longest_word, MIN_WRAPPED_COLUMN)))
         if sum(shrunk) > room:
             return None
     while sum(shrunk) < room:

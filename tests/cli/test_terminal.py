@@ -40,7 +40,7 @@ def test_cells_wrap_to_fit():
     assert printed(print_table, ROWS, COLUMNS=32) == [
         "resource  why",
         "my queue  nothing has read from",
-        "          it for a year",
+        "            it for a year",
         "通知      unused",
     ]
 
