@@ -19,7 +19,13 @@ function currentCamera() {
 
 function moveCamera({ x, y, scale }) {
   const { width, height } = stageSize();
-  picture.call(zoom.transform, d3.zoomIdentity.translate(width / 2, height / 2).scale(scale).translate(-x, -y));
+  picture.call(
+    zoom.transform,
+    d3.zoomIdentity
+      .translate(width / 2, height / 2)
+      .scale(scale)
+      .translate(-x, -y),
+  );
 }
 
 function union(rectangles) {

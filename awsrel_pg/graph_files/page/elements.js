@@ -19,7 +19,9 @@ const marksOf = (item) => [statusMark(item.status), item.missing && mark("no row
 // An item's type and place. A line breaks between these parts, not inside a region's name.
 function description(item) {
   const missing = item.members?.filter(isMissing).length;
-  const parts = item.children ? [groupCaption(item), missing && `${number(missing)} with no row`] : [item.caption, ...placeParts(item)];
+  const parts = item.children
+    ? [groupCaption(item), missing && `${number(missing)} with no row`]
+    : [item.caption, ...placeParts(item)];
   const spans = parts.filter(Boolean).map((part) => element("span", { className: "part" }, part));
   return quiet(spans.flatMap((span, at) => (at ? [" · ", span] : [span])));
 }
@@ -27,20 +29,33 @@ function description(item) {
 // An item in a list: its name, which leads to it, and then its type and place.
 function entry(item, ...more) {
   return element(
-    "li", { className: item.missing ? "entry missing" : "entry" },
-    swatch(colourOf(item)), linkButton(item.label, () => goTo(item)), marksOf(item), description(item), ...more,
+    "li",
+    { className: item.missing ? "entry missing" : "entry" },
+    swatch(colourOf(item)),
+    linkButton(item.label, () => goTo(item)),
+    marksOf(item),
+    description(item),
+    ...more,
   );
 }
 
 // A long list starts short, with a button for the rest.
 function list(values, entryOf) {
-  const made = element("ul", {}, values.slice(0, FIRST_ENTRIES).map((value) => entryOf(value)));
+  const made = element(
+    "ul",
+    {},
+    values.slice(0, FIRST_ENTRIES).map((value) => entryOf(value)),
+  );
   if (values.length > FIRST_ENTRIES) {
-    const more = element("li", {}, button(`Show all ${number(values.length)}`, () => {
-      for (const value of values.slice(FIRST_ENTRIES)) made.append(entryOf(value));
-      more.nextSibling.querySelector("button").focus();
-      more.remove();
-    }));
+    const more = element(
+      "li",
+      {},
+      button(`Show all ${number(values.length)}`, () => {
+        for (const value of values.slice(FIRST_ENTRIES)) made.append(entryOf(value));
+        more.nextSibling.querySelector("button").focus();
+        more.remove();
+      }),
+    );
     made.append(more);
   }
   return made;

@@ -21,7 +21,9 @@ function shared(items, valueOf) {
 const resources = graph.nodes.map((node) => ({
   ...node,
   // Every account lists the policies that AWS manages, but none of them owns one.
-  account: /^arn:([^:]*:){3}aws:/.test(node.identifier) ? AWS_ACCOUNT : node.account ?? (node.table && UNKNOWN_ACCOUNT),
+  account: /^arn:([^:]*:){3}aws:/.test(node.identifier)
+    ? AWS_ACCOUNT
+    : (node.account ?? (node.table && UNKNOWN_ACCOUNT)),
   service: node.table?.replace(/^aws_/, "").split("_")[0],
   caption: node.caption ?? "",
   links: [],
@@ -68,8 +70,24 @@ const GREY = "#64748b";
 const VPC_COLOUR = "#15803d";
 // The services that are most often seen together have hues that are far apart. Any other takes its hue from its name.
 const SERVICE_HUES = {
-  iam: 0, ecs: 15, lambda: 30, kms: 48, autoscaling: 65, cloudwatchlogs: 82, s3: 105, cloudwatch: 140, secretsmanager: 160,
-  elbv2: 178, dynamodb: 195, ec2: 213, route53: 232, rds: 252, eventbridge: 272, apigateway: 290, sqs: 312, sns: 335,
+  iam: 0,
+  ecs: 15,
+  lambda: 30,
+  kms: 48,
+  autoscaling: 65,
+  cloudwatchlogs: 82,
+  s3: 105,
+  cloudwatch: 140,
+  secretsmanager: 160,
+  elbv2: 178,
+  dynamodb: 195,
+  ec2: 213,
+  route53: 232,
+  rds: 252,
+  eventbridge: 272,
+  apigateway: 290,
+  sqs: 312,
+  sns: 335,
 };
 
 function serviceColour(service) {

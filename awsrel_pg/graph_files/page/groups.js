@@ -45,7 +45,10 @@ function ancestors(tree, item) {
 // A resource that has no key at a level skips that level.
 const PLACES = [
   { kind: "account", keyOf: (resource) => resource.account, labelOf: (resource) => accountLabel(resource.account) },
-  { kind: "region", keyOf: (resource) => resource.region ?? (resource.account === UNKNOWN_ACCOUNT ? undefined : "global") },
+  {
+    kind: "region",
+    keyOf: (resource) => resource.region ?? (resource.account === UNKNOWN_ACCOUNT ? undefined : "global"),
+  },
   { kind: "VPC", keyOf: (resource) => resource.vpc?.id, labelOf: (resource) => `VPC ${resource.vpc.label}` },
 ];
 const TYPES = [
@@ -74,7 +77,9 @@ function mapTree() {
   const tree = makeTree(isSmall ? "small map" : "large map", inPages("accounts", accounts), links);
   let visible = tree.root.children;
   for (const { kind } of PLACES) {
-    const largestFirst = visible.filter((item) => item.kind === kind).sort((a, b) => b.members.length - a.members.length);
+    const largestFirst = visible
+      .filter((item) => item.kind === kind)
+      .sort((a, b) => b.members.length - a.members.length);
     for (const group of largestFirst) {
       const isMinor = group.members.length < resources.length / (kind === "account" ? 16 : 3);
       if (!isSmall && (isMinor || visible.length + group.children.length > FIRST_VIEW)) break;
@@ -128,7 +133,14 @@ function stacked(steps, { minSize, keyOf }) {
   return [...stacks.values()].flatMap((members) => {
     if (members.length < minSize) return members;
     const id = `stack/${members[0].id}`;
-    return [makeGroup(id, "stack", shared(members, (member) => member.caption) || "Several types", grouped(members, TYPES, id))];
+    return [
+      makeGroup(
+        id,
+        "stack",
+        shared(members, (member) => member.caption) || "Several types",
+        grouped(members, TYPES, id),
+      ),
+    ];
   });
 }
 
@@ -139,21 +151,26 @@ function flowTree(starts, members, treeLinks) {
     const items = stacked(steps, stacking);
     const firstSteps = items.map((item) => steps.get(membersOf(item)[0]));
     const columns = d3.groups(firstSteps, (step) => `${step.depth} ${step.isAfter}`);
-    if (columns.every(([, column]) => column.length <= stacking.maxColumn)) return { ...makeTree("flow", items, treeLinks), depth };
+    if (columns.every(([, column]) => column.length <= stacking.maxColumn))
+      return { ...makeTree("flow", items, treeLinks), depth };
   }
 }
 
 function wholeTree() {
   if (!graph.isAnswer) return mapTree();
   const reached = new Set(links.map(flowsTo));
-  return flowTree(resources.filter((resource) => !reached.has(resource)), resources, links);
+  return flowTree(
+    resources.filter((resource) => !reached.has(resource)),
+    resources,
+    links,
+  );
 }
 
 // The links that lead to a resource in an answer, as far back as there is only one way.
 function routeTo(resource) {
   const route = [];
   const passed = new Set();
-  for (let at = resource; at && !passed.has(at); ) {
+  for (let at = resource; at && !passed.has(at);) {
     passed.add(at);
     const into = at.links.filter((link) => flowsTo(link) === at);
     at = into.length ? shared(into, flowsFrom) : undefined;

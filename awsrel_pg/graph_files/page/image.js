@@ -15,7 +15,8 @@ function pictureAsSvg() {
   const world = byId("world").cloneNode(true);
   world.setAttribute("transform", `translate(16 ${top})`);
   const image = shape(
-    "svg", { width, height, viewBox: `0 0 ${width} ${height}` },
+    "svg",
+    { width, height, viewBox: `0 0 ${width} ${height}` },
     shape("style", {}, byId("picture-style").textContent),
     shape("rect", { width, height, fill: "#fff" }),
     textShape(graph.title, "title", 16, 30, width - 32),

@@ -25,7 +25,8 @@ function textWidth(text, font) {
 function shortened(text, font, width) {
   if (textWidth(text, font) <= width) return text;
   const letters = [...text];
-  const cut = (kept) => `${letters.slice(0, Math.ceil(kept * 0.6)).join("")}…${letters.slice(letters.length - Math.floor(kept * 0.4)).join("")}`;
+  const cut = (kept) =>
+    `${letters.slice(0, Math.ceil(kept * 0.6)).join("")}…${letters.slice(letters.length - Math.floor(kept * 0.4)).join("")}`;
   let kept = Math.min(letters.length - 1, Math.floor(width / 4));
   while (kept > 1 && textWidth(cut(kept), font) > width) kept -= 1;
   return cut(kept);
@@ -33,7 +34,9 @@ function shortened(text, font, width) {
 
 // Breaks a text into rows: after a space or a dot if that is enough, and otherwise inside a long name.
 function wrapped(text, font, width) {
-  const words = text.split(/(?<=[ .])/).flatMap((word) => (textWidth(word, font) > width ? word.split(/(?<=[_/-])|(?<=[a-z])(?=[A-Z])/) : word));
+  const words = text
+    .split(/(?<=[ .])/)
+    .flatMap((word) => (textWidth(word, font) > width ? word.split(/(?<=[_/-])|(?<=[a-z])(?=[A-Z])/) : word));
   const rows = [];
   for (const word of words) {
     if (rows.length && textWidth(rows.at(-1) + word, font) <= width) rows[rows.length - 1] += word;
@@ -54,18 +57,27 @@ function placeRow(tree, item) {
   if (tree.style !== "flow") return "";
   const home = tree.root.members.find((member) => member.account);
   function part(name, nameOf) {
-    const values = distinct(membersOf(item).map((member) => member[name]).filter(Boolean));
+    const values = distinct(
+      membersOf(item)
+        .map((member) => member[name])
+        .filter(Boolean),
+    );
     if (values.length > 1) return counted(values.length, name);
     return (item === home || values[0] !== home?.[name]) && nameOf(values[0]);
   }
-  const parts = [part("account", (account) => graph.accountNames[account] ?? account), part("region", (region) => region)];
+  const parts = [
+    part("account", (account) => graph.accountNames[account] ?? account),
+    part("region", (region) => region),
+  ];
   return parts.filter(Boolean).join(" · ");
 }
 
 // Labels on lines would make a deep answer too wide to read. There, a box with one line into it shows that line's reason.
 function reasonsInBoxes(tree, open, lines) {
   if (!graph.isAnswer || tree.depth <= MAX_LABELLED_DEPTH || isChain(tree, lines)) return new Map();
-  const only = d3.groups(lines, (line) => line.target).filter(([target, into]) => into.length === 1 && !open.has(target.id));
+  const only = d3
+    .groups(lines, (line) => line.target)
+    .filter(([target, into]) => into.length === 1 && !open.has(target.id));
   return new Map(only.map(([target, [line]]) => [target, lineLabel(tree, line)]));
 }
 
@@ -103,7 +115,12 @@ const FLOW = {
   "elk.layered.mergeEdges": true,
   "elk.separateConnectedComponents": false,
 };
-const LONG_CHAIN = { ...LAYERED, "elk.layered.wrapping.strategy": "MULTI_EDGE", "elk.aspectRatio": 3.2, "elk.spacing.edgeNode": 30 };
+const LONG_CHAIN = {
+  ...LAYERED,
+  "elk.layered.wrapping.strategy": "MULTI_EDGE",
+  "elk.aspectRatio": 3.2,
+  "elk.spacing.edgeNode": 30,
+};
 const PACKED = { "elk.algorithm": "rectpacking", "elk.spacing.nodeNode": 20, "elk.aspectRatio": 1.5 };
 
 function arrangement(tree, group, lines) {
@@ -148,17 +165,34 @@ async function layOut(tree, open) {
       id: item.id || "root",
       layoutOptions: { ...options, "elk.padding": `[top=${HEADING_HEIGHT + 10},left=14,bottom=16,right=16]` },
       children: item.children.map(elkNode),
-      edges: options["elk.algorithm"] === "layered" ? ownLines.map((line) => elkEdge(line, reasons.has(line.target) ? "" : lineLabel(tree, line))) : [],
+      edges:
+        options["elk.algorithm"] === "layered"
+          ? ownLines.map((line) => elkEdge(line, reasons.has(line.target) ? "" : lineLabel(tree, line)))
+          : [],
     };
   }
   const input = elkNode(tree.root);
-  Object.assign(input.layoutOptions, { "elk.padding": "[top=12,left=8,bottom=8,right=8]", "elk.json.shapeCoords": "ROOT", "elk.json.edgeCoords": "ROOT" });
+  Object.assign(input.layoutOptions, {
+    "elk.padding": "[top=12,left=8,bottom=8,right=8]",
+    "elk.json.shapeCoords": "ROOT",
+    "elk.json.edgeCoords": "ROOT",
+  });
   const output = await elk.layout(input);
 
-  const layout = { bounds: { x: 0, y: 0, width: output.width, height: output.height }, rectangles: new Map(), extraRows, routes: new Map() };
+  const layout = {
+    bounds: { x: 0, y: 0, width: output.width, height: output.height },
+    rectangles: new Map(),
+    extraRows,
+    routes: new Map(),
+  };
   (function collect(node) {
     const isCurved = node === output && input.layoutOptions["elk.edgeRouting"] === "POLYLINE";
-    for (const { id, sources, sections: [section], labels } of node.edges ?? []) {
+    for (const {
+      id,
+      sources,
+      sections: [section],
+      labels,
+    } of node.edges ?? []) {
       const points = [section.startPoint, ...(section.bendPoints ?? []), section.endPoint];
       layout.routes.set(id, { sourceId: sources[0], points, isCurved, label: labels[0] });
     }

@@ -15,7 +15,9 @@ function legendKeys() {
 function drawLegend() {
   byId("legend").append(
     ...statusNames.map((status) => element("li", {}, swatch(statusColour(status)), graph.statuses[status].words)),
-    ...legendKeys().map(([sample, , meaning]) => element("li", {}, element("i", { className: `sample ${sample}` }), meaning)),
+    ...legendKeys().map(([sample, , meaning]) =>
+      element("li", {}, element("i", { className: `sample ${sample}` }), meaning),
+    ),
   );
 }
 
@@ -25,28 +27,59 @@ function checkbox(parts, count, isTicked, onTick) {
   return element("label", {}, input, parts, element("span", { className: "quiet" }, number(count)));
 }
 
-const hidingCheckbox = (name, parts, count) => checkbox(parts, count, () => !view.hidden.has(name), (ticked) => setHidden([name], !ticked));
+const hidingCheckbox = (name, parts, count) =>
+  checkbox(
+    parts,
+    count,
+    () => !view.hidden.has(name),
+    (ticked) => setHidden([name], !ticked),
+  );
 
 function drawFilters() {
-  const countsBy = (name) => d3.rollup(resources.filter((resource) => resource[name]), (found) => found.length, (resource) => resource[name]);
+  const countsBy = (name) =>
+    d3.rollup(
+      resources.filter((resource) => resource[name]),
+      (found) => found.length,
+      (resource) => resource[name],
+    );
   const [services, statuses] = [countsBy("service"), countsBy("status")];
   const crossing = links.filter(crossesAccounts);
-  const unknown = crossing.filter((link) => [link.source.account, link.target.account].includes(UNKNOWN_ACCOUNT)).length;
+  const unknown = crossing.filter((link) =>
+    [link.source.account, link.target.account].includes(UNKNOWN_ACCOUNT),
+  ).length;
   const onlyCrossing = (ticked) => change(() => (view.crossAccountOnly = ticked));
-  byId("filters").append(element(
-    "div", {},
-    checkbox("Only links between accounts", crossing.length, () => view.crossAccountOnly, onlyCrossing),
-    unknown > 0 && quiet(`That includes ${counted(unknown, "link")} to targets whose account is unknown.`),
-    hidingCheckbox("mentions", "Mentions, such as tags", links.filter(isMention).length),
-    isColouredByStatus && element("h3", {}, "Outcomes"),
-    isColouredByStatus && statusNames.filter((status) => statuses.has(status)).map((status) => (
-      hidingCheckbox(status, [swatch(statusColour(status)), graph.statuses[status].words], statuses.get(status))
-    )),
-    element("h3", {}, "Services", linkButton("all", () => setHidden(services.keys(), false)), linkButton("none", () => setHidden(services.keys(), true))),
-    [...services.keys()].sort().map((service) => (
-      hidingCheckbox(service, [!isColouredByStatus && swatch(serviceColour(service)), service], services.get(service))
-    )),
-  ));
+  byId("filters").append(
+    element(
+      "div",
+      {},
+      checkbox("Only links between accounts", crossing.length, () => view.crossAccountOnly, onlyCrossing),
+      unknown > 0 && quiet(`That includes ${counted(unknown, "link")} to targets whose account is unknown.`),
+      hidingCheckbox("mentions", "Mentions, such as tags", links.filter(isMention).length),
+      isColouredByStatus && element("h3", {}, "Outcomes"),
+      isColouredByStatus &&
+        statusNames
+          .filter((status) => statuses.has(status))
+          .map((status) =>
+            hidingCheckbox(status, [swatch(statusColour(status)), graph.statuses[status].words], statuses.get(status)),
+          ),
+      element(
+        "h3",
+        {},
+        "Services",
+        linkButton("all", () => setHidden(services.keys(), false)),
+        linkButton("none", () => setHidden(services.keys(), true)),
+      ),
+      [...services.keys()]
+        .sort()
+        .map((service) =>
+          hidingCheckbox(
+            service,
+            [!isColouredByStatus && swatch(serviceColour(service)), service],
+            services.get(service),
+          ),
+        ),
+    ),
+  );
 }
 
 function tickCheckboxes() {
@@ -61,7 +94,9 @@ function omissions() {
   return [
     view.around && [`Only the direct links of ${resourcesById.get(view.around).label} are drawn.`, whole, showWhole],
     hiddenResources + hiddenLinks > 0 && [
-      `Filters hide ${counted(hiddenResources, "resource")} and ${counted(hiddenLinks, "link")}.`, "Clear them", clearFilters,
+      `Filters hide ${counted(hiddenResources, "resource")} and ${counted(hiddenLinks, "link")}.`,
+      "Clear them",
+      clearFilters,
     ],
   ].filter(Boolean);
 }
@@ -72,8 +107,12 @@ function drawNotices() {
   const wanted = linked.length || view.tree.style !== "flow" ? linked : view.tree.root.children.map(rectangleOf);
   const offScreen = wanted.filter((rectangle) => !isOnScreen(rectangle)).length;
   if (offScreen) {
-    const boxes = linked.length ? counted(offScreen, "linked box is", "linked boxes are") : counted(offScreen, "box is", "boxes are");
+    const boxes = linked.length
+      ? counted(offScreen, "linked box is", "linked boxes are")
+      : counted(offScreen, "box is", "boxes are");
     notices.push([`${boxes} off screen.`, "Zoom out", () => fit(union(wanted))]);
   }
-  byId("notices").replaceChildren(...notices.map(([text, action, onclick]) => element("p", {}, `${text} `, linkButton(action, onclick))));
+  byId("notices").replaceChildren(
+    ...notices.map(([text, action, onclick]) => element("p", {}, `${text} `, linkButton(action, onclick))),
+  );
 }

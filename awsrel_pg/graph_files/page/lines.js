@@ -20,7 +20,10 @@ function linesOf(tree, open, chosenLinks, endsOf) {
     const split = from.findIndex((item, depth) => item !== to[depth]);
     if (split < 0) continue; // Both ends are in one closed group.
     const ends = endsOf(from.slice(split), to.slice(split));
-    const id = ends.map((end) => end.id).sort().join("~");
+    const id = ends
+      .map((end) => end.id)
+      .sort()
+      .join("~");
     if (!lines.has(id)) {
       const [source, target] = link.againstFlow ? ends.toReversed() : ends;
       lines.set(id, { id, source, target, links: [], forward: [], backward: [] });

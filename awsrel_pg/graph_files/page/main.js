@@ -9,7 +9,10 @@ function redraw() {
   drawDetails();
   tickCheckboxes();
   const [name, id] = item ? ["item", item] : ["toggle", toggle];
-  if (id) byId("world").querySelector(`[data-${name}="${CSS.escape(id)}"]`)?.focus({ preventScroll: true });
+  if (id)
+    byId("world")
+      .querySelector(`[data-${name}="${CSS.escape(id)}"]`)
+      ?.focus({ preventScroll: true });
 }
 
 // The ids of the item, the line or the group's control that an event happened on.
@@ -45,7 +48,8 @@ function listenToPicture() {
     else if (event.key === "Escape") select("");
     else if (event.key === "+" || event.key === "=") picture.call(zoom.scaleBy, ZOOM_STEP);
     else if (event.key === "-") picture.call(zoom.scaleBy, 1 / ZOOM_STEP);
-    else if (PAN_KEYS[event.key]) picture.call(zoom.translateBy, ...PAN_KEYS[event.key].map((way) => (way * 80) / currentCamera().scale));
+    else if (PAN_KEYS[event.key])
+      picture.call(zoom.translateBy, ...PAN_KEYS[event.key].map((way) => (way * 80) / currentCamera().scale));
     else return;
     event.preventDefault();
   });

@@ -7,18 +7,24 @@ const NOT_IN_XML = /[\0-\b\v\f\x0e-\x1f\ufffe\uffff]/g; // A saved image could n
 function shape(tag, attributes, ...children) {
   const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
   for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
-  made.append(...children.filter(Boolean).map((child) => (child instanceof Node ? child : child.replace(NOT_IN_XML, "\ufffd"))));
+  made.append(
+    ...children.filter(Boolean).map((child) => (child instanceof Node ? child : child.replace(NOT_IN_XML, "\ufffd"))),
+  );
   return made;
 }
 
-const classes = (flags) => Object.keys(flags).filter((name) => flags[name]).join(" ");
+const classes = (flags) =>
+  Object.keys(flags)
+    .filter((name) => flags[name])
+    .join(" ");
 const textShape = (text, font, x, y, width) => shape("text", { class: font, x, y }, shortened(text, font, width));
 
 // A small label that sits on a box's border, with its right end at `right`.
 function pillShape(kind, text, right, middle, color = "inherit") {
   const width = textWidth(text, "pill") + 12;
   return shape(
-    "g", { class: `pill ${kind}`, color },
+    "g",
+    { class: `pill ${kind}`, color },
     shape("rect", { x: right - width, y: middle - 7, width, height: 14, rx: 7 }),
     shape("text", { x: right - width / 2, y: middle + 3.5 }, text),
   );
@@ -28,7 +34,15 @@ function toggleShape(group, x, y) {
   const isOpen = view.open.has(group.id);
   const label = `${isOpen ? "Close" : "Open"} ${group.label}`;
   return shape(
-    "g", { class: "toggle", transform: `translate(${x} ${y})`, "data-toggle": group.id, role: "button", tabindex: 0, "aria-label": label },
+    "g",
+    {
+      class: "toggle",
+      transform: `translate(${x} ${y})`,
+      "data-toggle": group.id,
+      role: "button",
+      tabindex: 0,
+      "aria-label": label,
+    },
     shape("title", {}, label),
     shape("rect", { width: 20, height: 20, rx: 5 }),
     shape("path", { d: isOpen ? "M5 10h10" : "M5 10h10M10 5v10" }),
@@ -38,7 +52,8 @@ function toggleShape(group, x, y) {
 function groupCaption(group) {
   const [shown, all] = [group.members.filter(isShown).length, group.members.length];
   // A page that holds a part of the graph must not seem to say how large a whole account is.
-  if (shown === all) return graph.isPartial && isPlace(group) ? `${number(all)} in this page` : counted(all, "resource");
+  if (shown === all)
+    return graph.isPartial && isPlace(group) ? `${number(all)} in this page` : counted(all, "resource");
   return `${number(shown)} of ${number(all)} shown`;
 }
 
@@ -71,14 +86,22 @@ function boxShape(item, { isFaded }) {
   const missing = membersOf(item).every(isMissing);
   const warned = warningText(item);
   const box = shape(
-    "g", itemAttributes(item, corner, { box: true, missing, "out-of-scope": membersOf(item).every(isOutOfScope), faded: isFaded }),
+    "g",
+    itemAttributes(item, corner, {
+      box: true,
+      missing,
+      "out-of-scope": membersOf(item).every(isOutOfScope),
+      faded: isFaded,
+    }),
     shape("title", {}, [item.label, caption, placeOf(item)].filter(Boolean).join("\n")),
     item.children && shape("rect", { class: "behind", x: 5, y: 3, width: width - 10, height, rx: 7 }),
     shape("rect", { class: "body", width, height, rx: 7 }),
     shape("rect", { class: "tint", width, height, rx: 7 }),
     textShape(item.label, "name", 10, caption || item.table ? 21 : height / 2 + 4, room),
     textShape(caption, "caption", 10, 21 + ROW_HEIGHT, room),
-    ...view.layout.extraRows.get(item.id).map((row, at) => textShape(row, "caption", 10, 21 + (at + 2) * ROW_HEIGHT, width - 20)),
+    ...view.layout.extraRows
+      .get(item.id)
+      .map((row, at) => textShape(row, "caption", 10, 21 + (at + 2) * ROW_HEIGHT, width - 20)),
     item.status && pillShape("status", graph.statuses[item.status].words, width - 8, -1, statusColour(item.status)),
     warned && pillShape("outside", warned, width - 8, height + 1),
   );
@@ -96,7 +119,8 @@ function headingShape(group) {
   const caption = [groupCaption(group), graph.statuses[group.status]?.words].filter(Boolean).join(" · ");
   const hasRoom = nameWidth + textWidth(caption, "caption") + 54 <= width;
   const heading = shape(
-    "g", itemAttributes(group, corner, { heading: true }),
+    "g",
+    itemAttributes(group, corner, { heading: true }),
     shape("title", {}, `${group.label}\n${caption}`),
     shape("rect", { class: "body", width, height: HEADING_HEIGHT, rx: 10 }),
     textShape(group.label, "name", 36, 21, nameWidth),
@@ -120,7 +144,10 @@ function arcPoints(line) {
   const [from, to] = [line.source, line.target].map((end) => view.layout.rectangles.get(end.id));
   const [start, end] = [borderPoint(from, centreOf(to)), borderPoint(to, centreOf(from))];
   const bend = 0.16;
-  const control = { x: (start.x + end.x) / 2 + (end.y - start.y) * bend, y: (start.y + end.y) / 2 - (end.x - start.x) * bend };
+  const control = {
+    x: (start.x + end.x) / 2 + (end.y - start.y) * bend,
+    y: (start.y + end.y) / 2 - (end.x - start.x) * bend,
+  };
   return [start, control, end];
 }
 
@@ -130,17 +157,25 @@ function roundedPath(points, radius) {
     const share = Math.min(0.5, radius / Math.hypot(other.x - corner.x, other.y - corner.y));
     return `${corner.x + (other.x - corner.x) * share} ${corner.y + (other.y - corner.y) * share}`;
   }
-  const corners = points.slice(1, -1).map((corner, at) => `L${near(corner, points[at])}Q${corner.x} ${corner.y} ${near(corner, points[at + 2])}`);
+  const corners = points
+    .slice(1, -1)
+    .map((corner, at) => `L${near(corner, points[at])}Q${corner.x} ${corner.y} ${near(corner, points[at + 2])}`);
   return `M${points[0].x} ${points[0].y}${corners.join("")}L${points.at(-1).x} ${points.at(-1).y}`;
 }
 
 function arrowhead(tip, from) {
   const degrees = (Math.atan2(tip.y - from.y, tip.x - from.x) * 180) / Math.PI;
-  return shape("path", { class: "head", d: `M1 0L${-ARROW_LENGTH - 1} -4.5v9z`, transform: `translate(${tip.x} ${tip.y}) rotate(${degrees})` });
+  return shape("path", {
+    class: "head",
+    d: `M1 0L${-ARROW_LENGTH - 1} -4.5v9z`,
+    transform: `translate(${tip.x} ${tip.y}) rotate(${degrees})`,
+  });
 }
 
 function labelShape(text, { x, y, width, height }) {
-  const rows = labelRows(text).map((row, at) => shape("text", { x: x + width / 2, y: y + (at + 1) * LABEL_ROW_HEIGHT - 1 }, row));
+  const rows = labelRows(text).map((row, at) =>
+    shape("text", { x: x + width / 2, y: y + (at + 1) * LABEL_ROW_HEIGHT - 1 }, row),
+  );
   return shape("g", {}, shape("rect", { x, y, width, height, rx: 5 }), ...rows);
 }
 
@@ -156,7 +191,15 @@ function courseOf(line, route) {
   const level = (end, next) => ({ x: end.x + Math.sign(next.x - end.x) * ARROW_LENGTH, y: end.y });
   const [start, end] = [points[0], points.at(-1)];
   const smooth = [start, level(start, points[1]), ...points.slice(1, -1), level(end, points.at(-2)), end];
-  return { d: d3.line((point) => point.x, (point) => point.y).curve(d3.curveBumpX)(smooth), points: smooth };
+  return {
+    d: d3
+      .line(
+        (point) => point.x,
+        (point) => point.y,
+      )
+      .curve(d3.curveBumpX)(smooth),
+    points: smooth,
+  };
 }
 
 function lineShape(line, { isLit = false, isFaded = false }) {
@@ -167,7 +210,13 @@ function lineShape(line, { isLit = false, isFaded = false }) {
   return shape(
     "g",
     {
-      class: classes({ line: true, unrouted: !route, mention: line.links.every(isMention), lit: isLit, faded: isFaded }),
+      class: classes({
+        line: true,
+        unrouted: !route,
+        mention: line.links.every(isMention),
+        lit: isLit,
+        faded: isFaded,
+      }),
       color: status ? statusColour(status) : isLit ? LIT_COLOUR : LINE_COLOUR,
       "data-line": line.id,
     },
@@ -185,7 +234,9 @@ const shownLines = () => standingLines(view.tree, view.open, view.tree.links.fil
 // The lines from an item to each box that it is linked with. No link to anything outside the item is left out.
 function linesFrom(item) {
   const members = new Set(membersOf(item));
-  const leaving = view.tree.links.filter((link) => members.has(link.source) !== members.has(link.target) && isLinkShown(link));
+  const leaving = view.tree.links.filter(
+    (link) => members.has(link.source) !== members.has(link.target) && isLinkShown(link),
+  );
   const endsOf = (from, to) => [from, to].map((items) => (items.includes(item) ? item : items.at(-1)));
   return linesOf(view.tree, view.open, leaving, endsOf);
 }
@@ -226,7 +277,14 @@ function drawPicture() {
   // Lit lines pass over the boxes, so that each can be followed. Copies under the boxes take the clicks.
   const litShapes = [...lit.values()].map((line) => lineShape(line, { isLit: true }));
   const over = shape("g", { class: "preview" }, ...litShapes.map((made) => made.cloneNode(true)));
-  byId("world").replaceChildren(...frames, ...unlit, ...litShapes, ...boxes, over, shape("g", { id: "pointed", class: "preview" }));
+  byId("world").replaceChildren(
+    ...frames,
+    ...unlit,
+    ...litShapes,
+    ...boxes,
+    over,
+    shape("g", { id: "pointed", class: "preview" }),
+  );
 }
 
 // Shows the lines of the box under the pointer.

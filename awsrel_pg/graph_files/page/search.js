@@ -25,7 +25,12 @@ function matches(query) {
     const isIdentifier = words.some((word) => `/${resource.identifier}`.toLowerCase().endsWith(`/${word}`));
     return d3.sum(words, (word) => wordScore(word, resource.label.toLowerCase())) + (isIdentifier ? 3 : 0);
   }
-  return d3.sort(found, (resource) => -score(resource), (resource) => resource.label.length, (resource) => -resource.links.length);
+  return d3.sort(
+    found,
+    (resource) => -score(resource),
+    (resource) => resource.label.length,
+    (resource) => -resource.links.length,
+  );
 }
 
 function drawResults() {

@@ -116,7 +116,11 @@ function aimAtStart() {
 
 function openUrl(hash, options) {
   let camera;
-  change(() => (camera = readUrl(hash)), () => (camera ? moveCamera(camera) : aimAtStart()), options);
+  change(
+    () => (camera = readUrl(hash)),
+    () => (camera ? moveCamera(camera) : aimAtStart()),
+    options,
+  );
 }
 
 function select(id) {
