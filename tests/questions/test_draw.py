@@ -1,6 +1,7 @@
 """The page that `draw` writes, worked as a user would in Chromium and in Firefox."""
 
 import json
+import random
 import shutil
 from collections import defaultdict
 from datetime import UTC, datetime
@@ -192,6 +193,23 @@ def test_a_selection_draws_every_link_and_brings_their_ends_into_view(browser, d
     assert min(lengths) > 10
     assert set(linked) <= on_screen(page)
     assert_readable(page)
+
+
+@pytest.mark.parametrize(("size", "is_answer"), [(18, False), (150, False), (150, True)])
+def test_no_link_of_a_random_graph_is_lost_from_the_picture(browser, tmp_path, size, is_answer):
+    chance, diagram = random.Random(size), Diagram("Random", "Arrows.", is_answer=is_answer)
+    for number in range(size):
+        place = {"account_id": chance.choice([A, SHARED]), "region": chance.choice([R, "eu-west-1", None])}
+        table = chance.choice(["aws_ec2_subnets", "aws_ec2_instances", "aws_sqs_queues"])
+        diagram.add_resource({"id": str(number), "table": table, "identifier": f"r{number}", **place})
+    for number in range(2 * size):
+        diagram.add_link(*map(str, chance.sample(range(size), 2)), f"field{number}")
+    page = browser.open(written(diagram, tmp_path))
+    for number, node in chance.sample(list(enumerate(data_of(tmp_path / "answer.html")["nodes"])), 4):
+        page.evaluate(f"location.hash = '#selected={node['id']}'")
+        page.wait_for(f"document.querySelector('.box.selected')?.dataset.item === '{node['id']}'")
+        own = [link for link in diagram.links if str(number) in (link.source, link.target)]
+        assert links_drawn(page, f'.lit[data-line*="{node["id"]}"]') == len(own)
 
 
 def test_a_hub_is_drawn_in_pages_and_lists_every_neighbour(browser, drawn, hub):

@@ -1,6 +1,6 @@
 // Puts the resources into groups that open and close. A map groups them by place; a flow stacks those that are alike.
 // An item is a resource or a group, and a tree is all the items of one picture.
-const SMALL_MAP = 30; // A map of so few resources shows them all, with a routed line for every link.
+const SMALL_MAP = 25; // A map of so few resources shows them all, with a routed line for every link.
 const MAX_CHILDREN = 60; // Opening a group must never put thousands of boxes on the screen.
 const FIRST_VIEW = 45; // How many boxes a large map starts with, at most.
 
@@ -111,7 +111,7 @@ function walkFrom(starts, members, treeLinks) {
   return steps;
 }
 
-// The ways to stack a flow, from the finest to the coarsest. The first whose columns are short enough is used.
+// The ways to stack a flow, from the finest to the coarsest. The first that leaves few enough boxes is used.
 // Resources stack if they have the same key, status and side. `origin` stands for the key of the resource before.
 const STACKINGS = [
   { maxColumn: 13, minSize: Infinity, keyOf: () => [] },
@@ -151,8 +151,8 @@ function flowTree(starts, members, treeLinks) {
     const items = stacked(steps, stacking);
     const firstSteps = items.map((item) => steps.get(membersOf(item)[0]));
     const columns = d3.groups(firstSteps, (step) => `${step.depth} ${step.isAfter}`);
-    if (columns.every(([, column]) => column.length <= stacking.maxColumn))
-      return { ...makeTree("flow", items, treeLinks), depth };
+    const fits = columns.every(([, column]) => column.length <= stacking.maxColumn);
+    if (fits && items.length <= 8 * stacking.maxColumn) return { ...makeTree("flow", items, treeLinks), depth };
   }
 }
 

@@ -112,7 +112,6 @@ const FLOW = {
   "elk.spacing.nodeNode": 20,
   "elk.layered.considerModelOrder.strategy": "NODES_AND_EDGES",
   "elk.layered.layering.strategy": "LONGEST_PATH_SOURCE",
-  "elk.layered.mergeEdges": true,
   "elk.separateConnectedComponents": false,
 };
 const LONG_CHAIN = {
@@ -131,7 +130,8 @@ function arrangement(tree, group, lines) {
   }
   if (tree.style === "flow") return { ...PACKED, "elk.aspectRatio": 0.8 };
   // Among many boxes that are densely linked, layers would be too wide to read.
-  if (group.children.length > MAX_LAYERED_PLACES || !group.children.every(isPlace)) return PACKED;
+  if (!group.children.every(isPlace)) return PACKED;
+  if (group.children.length > MAX_LAYERED_PLACES) return { ...PACKED, "elk.spacing.nodeNode": 48 };
   return isRoot ? { ...LAYERED, "elk.direction": "DOWN", "elk.layered.spacing.nodeNodeBetweenLayers": 14 } : LAYERED;
 }
 

@@ -101,6 +101,8 @@ function syncedText() {
 
 byId("summary").textContent = graph.summary || totalsText();
 byId("synced").textContent = syncedText();
+// The header gives the time of the sync, so a note that says only that is not repeated as a warning.
+graph.notes = graph.notes.filter((note) => !graph.syncedAt || !note.startsWith("The rows were synced at "));
 byId("notes").append(...graph.notes.map((note) => element("li", {}, note)));
 drawLegend();
 drawFilters();

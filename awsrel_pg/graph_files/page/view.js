@@ -111,7 +111,12 @@ function aimAtStart() {
   fit(view.layout.bounds);
   if (currentCamera().scale >= LEGIBLE_SCALE) return;
   if (view.tree.items.has(view.selected)) aimAtSelection();
-  else if (view.tree.style === "flow") bringIntoView(rectangleOf(view.tree.root.children[0]), []);
+  else if (view.tree.style === "flow") {
+    const first = rectangleOf(view.tree.root.children[0]);
+    const isTall = view.layout.bounds.height * LEGIBLE_SCALE > stageSize().height;
+    moveCamera({ x: currentCamera().x, y: (isTall ? centreOf(first) : currentCamera()).y, scale: LEGIBLE_SCALE });
+    panTo(first);
+  }
 }
 
 function openUrl(hash, options) {
