@@ -86,16 +86,19 @@ begin
              awsrel_owner(r.table_name, r.cq_id, null, picked) owner
         where resource is null
     ), inside as materialized (
+        -- One row stands for each resource. A target with no row can be referred to by several ids, and all are kept.
         select distinct on ((node).key collate "C", case when (node).missing then (node).cq_id end) node, depth
         from asked
         order by (node).key collate "C", case when (node).missing then (node).cq_id end, (node).rank,
                  (node).table_name collate "C", (node).account_id, (node).region, (node).cq_id
     ), batches as (
+        -- Batches bound the memory that one step takes. `by_key` finds a step's near end without a join.
         select array_agg(node) as nodes, jsonb_object_agg((node).key, node::text) as by_key
         from (select node, dense_rank() over (order by (node).key collate "C") / 5000 as batch from inside) numbered
         group by batch
         order by batch
     ), links as materialized (
+        -- A link within the scope is taken once, from the end that holds it. `leaves` marks one whose far end is outside.
         select case when s.direction = 'outgoing' then near.node else s.node end as holder,
                case when s.direction = 'outgoing' then s.node else near.node end as target,
                s.source_table, s.source_column, s.meaning, case when s.leaves then s.node end as outsider
@@ -105,7 +108,7 @@ begin
             from awsrel_step(b.nodes, case when is_part then meanings else '{}' end, meanings, null, picked) s,
                  lateral (select (node).key in (select (i.node).key from inside i) is not true as leaves) far
             where case when not leaves then direction = 'outgoing'
-                       -- An AWS-managed policy is in every account, and its other users are no concern of this one.
+                       -- Every account lists an AWS-managed policy, so its users outside the scope are left out.
                        else resource is null and (direction = 'outgoing' or from_key not like 'arn:%::aws:%') end
             order by from_key collate "C", (node).key collate "C", direction, source_table, source_column,
                      (node).rank, (node).cq_id

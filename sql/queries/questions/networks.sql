@@ -1,4 +1,5 @@
--- The VPCs, subnets and subnet groups that some resources are placed in. An environment variable only names one.
+-- The VPCs, subnets and subnet groups that some resources are placed in.
+-- A function whose environment variable names a subnet is not placed in it.
 select distinct s.from_key, (s.node).key as id, (s.node).table_name as "table", (s.node).cq_id, (s.node).identifier,
        (s.node).name, (s.node).region
 from awsrel_step(
