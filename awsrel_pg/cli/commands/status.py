@@ -1,6 +1,7 @@
 """The `status` command."""
 
 from dataclasses import asdict
+from datetime import UTC
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -21,6 +22,12 @@ COLUMNS = ("run", "started", "outcome", "seconds", "edges", "added", "removed", 
 
 def status(
     check: Annotated[bool, typer.Option("--check", help="Exit 1 unless the graph is current.")] = False,
+    max_age: Annotated[
+        str | None, typer.Option(metavar="AGE", help="It is not current if its rows are older than this, such as 36h.")
+    ] = None,
+    allow_partial: Annotated[
+        bool, typer.Option("--allow-partial", help="Report a sync that looks partial, but do not fail --check for it.")
+    ] = False,
     sync_group: Annotated[str | None, typer.Option(metavar="GROUP", help="Ask about this sync group alone.")] = None,
     runs: Annotated[int, typer.Option(help="How many runs to show.")] = 10,
     dsn: DsnOption = None,
@@ -30,20 +37,24 @@ def status(
 ) -> None:
     """Say whether the graph is that of the rows now synced, and show the last runs.
 
-    Example: awsrel-pg status --check
+    Example: awsrel-pg status --check --max-age 36h
     """
-    found = awsrel_pg.status(choose_dsn(dsn, config or []), schema=schema, sync_group=sync_group, runs=runs)
+    found = awsrel_pg.status(
+        choose_dsn(dsn, config or []), schema=schema, sync_group=sync_group, runs=runs, max_age=max_age
+    )
     if output_format is Format.json:
         print_json({"current": found.current} | asdict(found))
     else:
         lines = [f'The graph in schema "{found.schema}" is {"" if found.current else "not "}current.']
+        if found.synced_at:
+            lines.append(f"Its newest rows were synced at {found.synced_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC.")
         lines += found.problems.values()
         if found.kept_tables:
             lines.append(f"Adopted edges are kept, unchecked, until these are synced: {some(found.kept_tables)}.")
         typer.echo("\n".join(map(printable, lines)), err=output_format is Format.csv)
         if found.runs or output_format is Format.csv:
             print_rows(list(map(_row, found.runs)), COLUMNS, output_format)
-    if check and not found.current:
+    if check and found.problems.keys() - ({"partial_sync"} if allow_partial else set()):
         raise typer.Exit(1)
 
 

@@ -53,7 +53,8 @@ class Plan:
     estate: Estate
     kinds: frozenset[str]
     tables: dict[str, TablePlan]
-    group_times: syncs.GroupTimes
+    survey: Survey
+    sync_groups: syncs.SyncGroups
     salt: str  # a fingerprint of all that the edges depend on, but for the rows
     group_fingerprints: dict[str, str]  # of that and their rows, for the sync groups in the run's scope
     settled: list[str]  # the groups among them whose stored edges are known to be right
@@ -88,15 +89,15 @@ def make_plan(
     settings, catalog = request.settings, load_catalog(request.settings.rules)
     incremental = {name for name, facts in catalog.tables.items() if facts.incremental}
     appended = {name for name, table in found.tables.items() if not table.primary_key}
-    counting = syncs.counting(found.syncs, appended - incremental)
+    counting = syncs.counting(found.syncs, appended - incremental, found.summaries)
     learned = learn(catalog, _samples(connection, found, counting, catalog))
     if learned.copies:
         logger.info("Passing over %s, whose rows only copy other tables'.", some(learned.copies))
         counting = {name: held for name, held in counting.items() if name not in learned.copies}
-    group_times = syncs.group_times(counting)
+    sync_groups = syncs.judge_groups(counting, found.summaries)
     estate = replace(
         learned,
-        groups=syncs.groups(group_times),
+        groups=sync_groups.for_resolver(),
         types=settings.types,
         skip_columns=settings.skip_columns,
     )
@@ -135,7 +136,7 @@ def make_plan(
             all_syncs=len(found.syncs[name]),
         )
     settled = sorted(fingerprints.keys() - unsettled)
-    return Plan(estate, kinds, tables, group_times, salt, fingerprints, settled)
+    return Plan(estate, kinds, tables, found, sync_groups, salt, fingerprints, settled)
 
 
 def _by_group(counting: syncs.Syncs) -> dict[str, dict[str, list[Sync]]]:

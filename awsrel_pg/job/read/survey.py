@@ -12,6 +12,7 @@ from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import SyncedTable, read_each
 from awsrel_pg.job.read.columns import typed
+from awsrel_pg.job.read.summaries import SyncSummary, read_summaries
 from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS
 
 
@@ -33,10 +34,11 @@ class Sync(NamedTuple):
 class Survey:
     tables: dict[str, SyncedTable]
     syncs: dict[str, list[Sync]]  # of the readable tables that have rows
+    summaries: list[SyncSummary]
 
     @property
     def fingerprint(self) -> str:
-        return self.fingerprint_of({name: self.syncs.get(name, []) for name in self.tables})
+        return digest(self.fingerprint_of({name: self.syncs.get(name, []) for name in self.tables}), self.summaries)
 
     def fingerprint_of(self, syncs: Mapping[str, Iterable[Sync]]) -> str:
         """Of some tables' definitions and some of their rows."""
@@ -58,7 +60,9 @@ def survey(connection: Connection, tables: Sequence[SyncedTable]) -> Survey:
     filled = [table for table in tables if table.readable and table.bytes]
     results = read_each(connection, [(table, _survey_query(table)) for table in filled])
     syncs = {table.name: [Sync(*row) for row in rows] for table, rows in zip(filled, results, strict=True) if rows}
-    return Survey({table.name: table for table in tables}, syncs)
+    sources = {sync.source or "" for name, held in syncs.items() if name.startswith("aws_") for sync in held}
+    summaries = read_summaries(connection, tables[0].schema, sources) if tables else []
+    return Survey({table.name: table for table in tables}, syncs, summaries)
 
 
 def _survey_query(table: SyncedTable) -> sql.Composable:

@@ -37,7 +37,7 @@ RESOURCE_COLUMNS = (
 )  # fmt: skip
 GAP_COLUMNS = (
     "source_table", "source_cq_id", "sync_group", "source_column", "has_edge",
-    "reason", "target_tables", "target_account_id", "target_region", "arn_shape",
+    "reason", "target_tables", "target_account_id", "target_region", "arn_shape", "target_name",
 )  # fmt: skip
 
 _EDGE_START = binary.row_start(len(EDGE_COLUMNS)) + binary.UUID_LENGTH
@@ -191,5 +191,5 @@ def _link(link: Link) -> tuple[str, bytes]:
 
 @lru_cache(maxsize=4096)
 def _gap(gap: Gap, has_edge: bool) -> bytes:
-    where = (_text(value or None) for value in (gap.account, gap.region, gap.shape))
+    where = (_text(value or None) for value in (gap.account, gap.region, gap.shape, gap.name))
     return b"".join((binary.boolean(has_edge), _text(gap.reason), binary.texts(gap.tables), *where))

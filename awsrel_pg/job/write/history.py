@@ -9,8 +9,10 @@ from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import Row
 from awsrel_pg.job.read.plan import Plan
+from awsrel_pg.job.read.syncs import SyncGroups
 from awsrel_pg.job.settings import Slots
 from awsrel_pg.job.state import scope
+from awsrel_pg.job.write import doubts
 from awsrel_pg.resolve.references import TYPES
 from awsrel_pg.rules import roles
 from awsrel_pg.rules.skipped import narrowed_tables
@@ -23,13 +25,14 @@ def update(
     """Returns the pass. `filled` if the run's scope had no edges, so that all of them are new."""
 
     def execute(name: str, **values: object) -> Cursor[Row]:
-        return connection.execute(query(f"history/{name}").format(run=run_id, **scope(slots, group), **values))
+        return connection.execute(query(name).format(run=run_id, **scope(slots, group), **values))
 
+    execute("syncs/groups", groups=Jsonb(_written_groups(connection, plan.sync_groups, group)))
     estate = plan.estate
     parents = {name: layout.parents for name, layout in estate.layouts.items()}
-    execute("facts", tables=Jsonb(roles.table_rows(estate.catalog, parents)), kinds=Jsonb(kind_rows()))
+    execute("history/facts", tables=Jsonb(roles.table_rows(estate.catalog, parents)), kinds=Jsonb(kind_rows()))
     execute(
-        "readings",
+        "history/readings",
         narrowed=narrowed_tables(estate.layouts.values(), estate.skip_columns),
         columns=list(estate.skip_columns),
         types=[name for name in TYPES if name not in estate.types],
@@ -37,15 +40,31 @@ def update(
     )
     synced = [
         {"sync_group": name, "source_name": source, "account_id": account, "sync_time": time}
-        for (name, source, account), time in plan.group_times.items()
+        for (name, source, account), time in plan.sync_groups.times.items()
         if group not in (None, name)
     ]
-    ((pass_id, has_earlier_pass),) = execute("begin", code=code, synced=Jsonb(synced))
+    ((pass_id, has_earlier_pass),) = execute("history/begin", code=code, synced=Jsonb(synced))
     if has_earlier_pass:
-        ((turned, current),) = execute("turned_groups").set_result(-1)
-        execute("changes", filled=filled, turned=turned, current=current)
-    execute("finish")
+        ((turned, current),) = execute("history/turned_groups").set_result(-1)
+        execute("history/changes", filled=filled, turned=turned)
+        execute("history/rows", filled=filled, turned=turned, current=current)
+    doubts.record(execute, plan, pass_id=pass_id, is_shard=slots != Slots())
+    execute("history/finish")
     return int(pass_id)
+
+
+def _written_groups(connection: Connection, synced: SyncGroups, only: str | None) -> list[dict[str, object]]:
+    """The rows of awsrel_groups. A run of one group leaves the others' edges as earlier runs wrote them."""
+    if only is not None:
+        others = "select sync_group, source_name, account_id, sync_time::text from awsrel_groups where sync_group <> %s"
+        times = {(name, source, account): time for name, source, account, time in connection.execute(others, [only])}
+        synced = SyncGroups(
+            times | {key: time for key, time in synced.times.items() if key[0] == only}, synced.held_back
+        )
+    columns = "sync_group", "source_name", "account_id", "sync_time", "superseded"
+    return [
+        dict(zip(columns, (*key, time, key in synced.superseded), strict=True)) for key, time in synced.times.items()
+    ]
 
 
 def _rows_without_id(plan: Plan) -> dict[str, Counter[str]]:

@@ -109,11 +109,9 @@ class Writer:
         tables = [
             (name, rows.get(name, 0), table.readable, name in sources) for name, table in self._found.tables.items()
         ]
-        groups = [(*key, time) for key, time in plan.group_times.items()]
         self._execute(
             "record_survey",
             **_columns(["tables", "rows", "readable", "scanned"], tables),
-            **_columns(["groups", "sources", "accounts", "times"], groups),
         )
         if self._appeared:
             self._execute("release_kept", tables=self._appeared)

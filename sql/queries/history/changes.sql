@@ -1,4 +1,4 @@
--- Records the edges and rows that entered or left the current graph. They do so when the run adds or removes them,
+-- Records the edges that entered or left the current graph. They do so when the run adds or removes them,
 -- and when their whole sync group is superseded or becomes the newest again.
 with written as (
     select *, 1 as delta from awsrel_added_edges
@@ -37,30 +37,4 @@ with written as (
     having sum(delta) <> 0
     returning 1
 )
-update awsrel_history set change_count = (select count(*) from recorded) where run_id = {run};
-
-insert into awsrel_departed_rows
-select {run}, table_name, cq_id, account_id, region, own_arn, identifier, name, aliases, parent_table, parent_cq_id
-from (
-    select *
-    from awsrel_replaced_resources r
-    where not exists (
-        select from awsrel_noted_groups g
-        where (g.sync_group, g.source_name, g.account_id)
-            = (r.sync_group, coalesce(r.source_name, ''), coalesce(r.account_id, ''))
-    )
-    union all
-    select r.*
-    from awsrel_resources r
-    join awsrel_turned_groups g
-        on (g.sync_group, g.source_name, g.account_id)
-            = (r.sync_group, coalesce(r.source_name, ''), coalesce(r.account_id, ''))
-    where g.delta < 0 and r.sync_group = any({turned}::text[])
-) old
-where table_name not in (select table_name from awsrel_table_facts where role in ('record', 'listing'))
-    and not exists (
-        select from awsrel_rows(null) r
-        where (r.cq_id, r.table_name) = (old.cq_id, old.table_name)
-            and r.sync_group = any({current}::text[])
-        offset 0
-    )
+update awsrel_history set change_count = (select count(*) from recorded) where run_id = {run}

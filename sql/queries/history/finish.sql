@@ -27,6 +27,8 @@ with passes as (
     update awsrel_history set change_count = 0 where pass_id = (select pass_id from start) and change_count > 0
 ), edges as (
     delete from awsrel_edge_changes where exists (select from start) and run_id <= (select last_run from start)
+), arrivals as (
+    delete from awsrel_arrived_rows where run_id <= (select last_run from start)
 )
 delete from awsrel_departed_rows where exists (select from start) and run_id <= (select last_run from start);
 

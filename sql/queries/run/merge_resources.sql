@@ -14,4 +14,8 @@ with replaced as (
 )
 insert into awsrel_replaced_resources table replaced;
 
-insert into awsrel_resources select (staged).* from awsrel_resource_differences where (staged).digest is not null
+with inserted as (
+    insert into awsrel_resources select (staged).* from awsrel_resource_differences where (staged).digest is not null
+    returning table_name, cq_id, sync_group
+)
+insert into awsrel_inserted_resources table inserted union all select table_name, cq_id, sync_group from awsrel_new_resources

@@ -34,6 +34,9 @@ create table awsrel_doubts (
 
 alter table awsrel_doubts replica identity full;
 
+-- What a reference that gave no edge names, where that cannot be a secret.
+alter table awsrel_row_gaps add column target_name text;
+
 alter table awsrel_history add column synced_at timestamptz;
 
 alter table awsrel_departed_rows add column source_name text;

@@ -1,0 +1,42 @@
+-- Forgets the losses that a later sync has confirmed, and adds this run's. Returns whether any rows are lost.
+-- `confirming` has, for each source name, when it last synced most of its tables ('') and when it synced others since.
+delete from awsrel_losses l
+using (select {confirming}::jsonb as times) c
+where greatest(
+        (c.times -> l.source_name ->> l.table_name)::timestamp, (c.times -> l.source_name ->> '')::timestamp,
+        case when not c.times ? l.source_name then {most_synced_at}::timestamp end
+    ) at time zone 'UTC' > l.sync_time
+    or l.sync_time is null and l.since_run < {pass_id};
+
+insert into awsrel_losses as l
+select table_name, coalesce(account_id, ''), coalesce(region, ''), coalesce(min(source_name), ''), sum(lost), {pass_id},
+       coalesce(
+           ({latest}::jsonb ->> min(source_name))::timestamp at time zone 'UTC',
+           (select max(newest_sync) from awsrel_sources)
+       )
+from (
+    select table_name collate "default", account_id, region, source_name, 1 as lost
+    from awsrel_departed_rows
+    where run_id = {run}
+    union all
+    select table_name collate "default", account_id, region, null, -1 from awsrel_arrived_rows where run_id = {run}
+    union all
+    select * from jsonb_to_recordset({before_history})
+        as (table_name text, account_id text, region text, source_name text, lost bigint)
+) moved
+where table_name like 'aws\_%'
+    and table_name not in (select table_name from awsrel_tables where not scanned)
+    and table_name not in (select table_name from awsrel_table_facts where role in ('record', 'listing'))
+group by 1, 2, 3
+-- A gain is kept only where it can make up for a loss: in an earlier run, or in another shard of this one.
+having sum(lost) > 0 or sum(lost) < 0 and ({is_shard} or exists (select from awsrel_losses))
+on conflict (table_name, account_id, region) do update
+set lost = l.lost + excluded.lost,
+    source_name = case when l.lost > 0 then l.source_name else excluded.source_name end,
+    since_run = case when l.lost > 0 then l.since_run else excluded.since_run end,
+    sync_time = case when l.lost > 0 then l.sync_time else excluded.sync_time end;
+
+delete from awsrel_losses
+where lost = 0 or lost < 0 and since_run < {pass_id} or source_name = any({confirmed}::text[]);
+
+select exists (select from awsrel_losses where lost > 0)
