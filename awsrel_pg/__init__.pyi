@@ -14,7 +14,9 @@ from .questions.gaps import dangling as dangling
 from .questions.session import Answer as Answer
 from .questions.tables import tables as tables
 from .questions.unused import unused as unused
+from .questions.walks import Impact as Impact
 from .questions.walks import impact as impact
+from .questions.walks import needs as needs
 from .questions.walks import path as path
 from .questions.walks import show as show
 from .schema.install import upgrade as upgrade

@@ -1,36 +1,53 @@
 """Printing the rows of a walk, each below the row from which it was reached."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from awsrel_pg.cli import names
+from awsrel_pg.cli.effects import effect_words
 from awsrel_pg.cli.output import grouped
-from awsrel_pg.cli.terminal import Line, print_lines
+from awsrel_pg.cli.terminal import Line, Phrase, Span, print_lines
+from awsrel_pg.questions.link_words import link_words
 
 if TYPE_CHECKING:
     from awsrel_pg.questions.session import Answer, Row
 
 
-def print_tree(answer: "Answer", if_empty: str) -> None:
+def reference_arrow(row: "Row") -> str:
+    """Points from the resource that holds the reference."""
+    return "→" if row["direction"] == "outgoing" else "←"
+
+
+def print_tree(
+    answer: "Answer", starts: Iterable["Row"], *, if_empty: str, arrow: Callable[["Row"], str] = reference_arrow
+) -> None:
     def branches(parent: "Row", indent: str) -> Iterator[Line]:
         # A resource that both refers to its parent and is referred to by it has two lines, but one subtree.
         rows = children.pop(parent["id"], [])
         for place, row in enumerate(rows, 1):
             joint, below = ("└", "   ") if place == len(rows) else ("├", "│  ")
             hanging = indent + below + ("│  " if row["id"] in children else "   ")
-            yield Line(names.located(answer, row, parent), why(row, parent), f"{indent}{joint}─{arrow(row)} ", hanging)
+            reason = link_words(row, parent["table"])
+            yield Line(_described(answer, row, parent), reason, f"{indent}{joint}─{arrow(row)} ", hanging)
             yield from branches(row, indent + below)
 
-    assert answer.resource is not None
     children = {rows[0]["parent_id"]: rows for rows in grouped(answer, lambda row: row["parent_id"])}
-    lines = list(branches(answer.resource, "")) or [Line(if_empty)]
-    print_lines([Line(names.located(answer, answer.resource)), *lines])
+    lines = []
+    for start in starts:
+        lines += [Line(names.located(answer, start)), *branches(start, "")]
+    # A baseline can leave out a row and keep those that were reached through it.
+    listed = {row["id"] for row in answer}
+    while children:
+        parent_id = next((one for one in children if one not in listed), next(iter(children)))
+        for row in children.pop(parent_id):
+            lines += [Line(_described(answer, row), f"through {row['chain'][-2]}"), *branches(row, "")]
+    print_lines(lines if answer.rows else [*lines, Line(if_empty)])
 
 
-def arrow(row: "Row") -> str:
-    return "→" if row["direction"] == "outgoing" else "←"
-
-
-def why(row: "Row", before: "Row") -> str:
-    """The field that links a row to the one before it."""
-    return names.field(row, before["table"] if row["direction"] == "outgoing" else None)
+def _described(answer: "Answer", row: "Row", parent: "Row | None" = None) -> Phrase:
+    vanished = row.get("vanished")
+    return [
+        names.located(answer, row | {"missing": False} if vanished else row, parent),
+        Span(" [vanished in a partial sync]", "red") if vanished else None,
+        [" [", effect_words(row["effect"]), "]"] if "effect" in row else None,
+    ]

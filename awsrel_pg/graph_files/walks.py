@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from awsrel_pg.graph_files.diagram import Diagram
-from awsrel_pg.questions.naming import reason
+from awsrel_pg.questions.link_words import link_words
 from awsrel_pg.questions.session import Row
 
 
@@ -15,7 +15,7 @@ def add_walk(diagram: Diagram, starts: Iterable[Row], rows: Sequence[Row], *, st
     for row in rows:
         diagram.add_resource(row, status=row.get("effect"))
     for row in rows:
-        why = _reason(row, diagram.boxes[row["parent_id"]].get("table", ""))
+        why = link_words(row, diagram.boxes[row["parent_id"]].get("table", ""))
         diagram.add_link(row["parent_id"], row["id"], why, status=row.get("effect"), meaning=row["meaning"])
 
 
@@ -28,12 +28,7 @@ def add_path(diagram: Diagram, rows: Sequence[Row]) -> None:
         diagram.add_link(
             holder["id"],
             target["id"],
-            _reason(row, before["table"]),
+            link_words(row, before["table"]),
             meaning=row["meaning"],
             against_flow=holder is row,
         )
-
-
-def _reason(row: Row, previous_table: str) -> str:
-    holder_table = previous_table if row["direction"] == "outgoing" else row["table"]
-    return reason(holder_table, row["source_table"], row["source_column"])

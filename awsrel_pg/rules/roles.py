@@ -1,9 +1,10 @@
-"""catalog/questions, read and worked out table by table."""
+"""What catalog/questions says of each table: what its rows are, and what its fields mean."""
 
 import tomllib
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.resources import files
+from itertools import chain
 from typing import Literal, TypeVar
 
 import msgspec
@@ -33,6 +34,19 @@ class Meanings(Fact, frozen=True, kw_only=True):
     mention: Fields
 
 
+class Effects(Fact, frozen=True, kw_only=True):
+    launched_from: Fields
+    listens_to: Fields
+    breaks: Fields
+    stops_receiving: Fields
+    cannot_launch: Fields
+    degraded: Fields
+    sends_to: Fields
+    serves: Fields
+    serves_within: Fields
+    by_needed_table: dict[Literal["cannot_launch", "degraded"], Globs]
+
+
 class Shared(Fact, frozen=True, kw_only=True):
     shared_tables: Globs
     shared_fields: Fields
@@ -41,6 +55,7 @@ class Shared(Fact, frozen=True, kw_only=True):
 class Facts(Fact, frozen=True, kw_only=True):
     roles: Roles
     meanings: Meanings
+    effects: Effects
     shared: Shared
 
 
@@ -49,6 +64,7 @@ def load_facts() -> Facts:
     return Facts(
         roles=read_questions_file("tables", Roles),
         meanings=read_questions_file("fields", Meanings),
+        effects=read_questions_file("effects", Effects),
         shared=read_questions_file("gaps", Shared),
     )
 
@@ -78,7 +94,10 @@ def table_rows(catalog: Catalog, parents: Mapping[str, tuple[str, ...]]) -> list
     Any other table matters only as the target of references that find no row, and only if it is unusual.
     """
     facts = load_facts()
-    fields = msgspec.structs.asdict(facts.meanings) | {"shared_fields": facts.shared.shared_fields}
+    effects = msgspec.structs.asdict(facts.effects)
+    losses = effects.pop("by_needed_table")
+    unusual = (*facts.roles.listings, *facts.shared.shared_tables, *chain(*losses.values()))
+    fields = msgspec.structs.asdict(facts.meanings) | effects | {"shared_fields": facts.shared.shared_fields}
     return [
         {
             "table_name": name,
@@ -87,13 +106,11 @@ def table_rows(catalog: Catalog, parents: Mapping[str, tuple[str, ...]]) -> list
             "secondary": table.secondary,
             "id_prefixes": each(table.id_prefix),
             "shared": matches(facts.shared.shared_tables, name),
+            "effect_of_loss": next((effect for effect, tables in losses.items() if matches(tables, name)), None),
             **{column: like(globs_for(name, held)) if name in parents else [] for column, held in fields.items()},
         }
         for name, table in sorted(catalog.tables.items())
-        if name in parents
-        or table.secondary
-        or table.id_prefix
-        or matches(facts.roles.listings + facts.shared.shared_tables, name)
+        if name in parents or table.secondary or table.id_prefix or matches(unusual, name)
     ]
 
 

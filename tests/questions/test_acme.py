@@ -24,6 +24,17 @@ POINTS_THE_OTHER_WAY = {
     "elbv2_target_groups": "LoadBalancerArns",
 }
 POINTS_BOTH_WAYS = {"rds_clusters": "DBClusterMembers"}
+ALSO_SUPPLIES = {
+    "autoscaling_groups": "TargetGroupARNs",
+    "cloudtrail_trails": "Sns",
+    "cloudwatch_alarms": ("AlarmActions", "OKActions"),
+    "ec2_vpc_endpoints": "VpcId",
+    "ecs_clusters": "",
+    "eventbridge_event_buses": "",
+    "rds_event_subscriptions": "SnsTopicArn",
+    "s3_buckets": ("aws_s3_bucket_notification", "replication_rules[].Destination.Bucket"),
+    "sns_subscriptions": "Endpoint",
+}
 ONLY_MENTIONS = {
     "dynamodb_backups": "",
     "ec2_ebs_snapshots": "",
@@ -91,17 +102,24 @@ def test_a_role_shows_its_policies_in_one_step_and_says_why(day1):
 )
 def test_impact_is_what_depends_on_it(day1, truth, table):
     """The truth files do not tell a cluster's services or a bus's rules apart, so past those they give only bounds."""
-    most = dependents(truth)
-    least = most.copy()
+    least, most = dependents(truth), dependents(truth)
     least.remove_edges_from(
         [edge for edge in most.edges if edge[0][0] in ("aws_ecs_clusters", "aws_eventbridge_event_buses")]
     )
+    for holder, target, note in truth.links:
+        if note.startswith(ALSO_SUPPLIES.get(holder[0].removeprefix("aws_"), ())):
+            most.add_edge(holder, target)
     exact = 0
     with session(day1, None) as opened:
         for start in (one for one in truth.all(table) if one in truth.known):
-            found = truth.names(opened.ask("awsrel_impact", resource=start[1])) & truth.known
-            assert nx.descendants(least, start) <= found <= nx.descendants(most, start), start
-            exact += nx.descendants(least, start) == nx.descendants(most, start) != set()
+            rows = opened.rows("awsrel_impact", resource=start[1], past_effects=True)
+            assert nx.descendants(least, start) <= truth.names(rows), start
+            # The truth files have no implied links.
+            implied = {row["identifier"] for row in rows if row["implied"]}
+            stated = (row for row in rows if row["effect"] != "none" and implied.isdisjoint(row["chain"]))
+            found = truth.names(stated) & truth.known
+            assert found <= nx.descendants(most, start), start
+            exact += found == nx.descendants(least, start) != set()
     assert exact
 
 

@@ -66,7 +66,7 @@ def test_show_prints_a_tree(dsn, capsys):
 
 def test_a_cut_impact_gives_no_total(day1, capsys):
     print_impact(awsrel_pg.impact(QUEUE, day1, limit=2))
-    assert capsys.readouterr().out.endswith("\nAt least 2 resources depend on it.\n")
+    assert capsys.readouterr().out.startswith("At least 2 resources depend on it.\n")
 
 
 @pytest.mark.parametrize("command", ["export", "draw"])
@@ -90,7 +90,7 @@ def test_an_ambiguous_resource_exits_2_with_its_candidates(day1):
 
 def test_notes_follow_the_log_format(day1):
     lines = cli("impact", QUEUE, "--dsn", day1, "--log-format", "json").stderr.splitlines()
-    assert [json.loads(line)["event"] for line in lines] == ["note"]
+    assert {json.loads(line)["event"] for line in lines} == {"note"}
 
 
 def test_a_baseline_from_one_sync_accepts_the_same_findings_in_the_next(day1, day2, tmp_path):

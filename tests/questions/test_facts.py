@@ -12,6 +12,7 @@ from tests.support.rows import catalog
 FACTS = load_facts()
 FIELD_LISTS = [
     *(getattr(FACTS.meanings, name) for name in FACTS.meanings.__struct_fields__),
+    *(getattr(FACTS.effects, name) for name in FACTS.effects.__struct_fields__ if name != "by_needed_table"),
     FACTS.shared.shared_fields,
 ]
 
@@ -26,13 +27,15 @@ def role(table):
 
 def test_every_table_glob_matches_a_table():
     lists = [*(getattr(FACTS.roles, name) for name in FACTS.roles.__struct_fields__), FACTS.shared.shared_tables]
+    lists += FACTS.effects.by_needed_table.values()
     assert [pattern for held in (*lists, *FIELD_LISTS) for pattern in held if not tables(pattern)] == []
 
 
 def test_every_field_glob_starts_with_a_column_of_its_tables():
     wrong = []
-    for key, paths in (entry for fields in FIELD_LISTS for entry in fields.items()):
+    for key, all_paths in (entry for fields in FIELD_LISTS for entry in fields.items()):
         columns = {"_cq_parent_id"}.union(*(COLUMNS[table] for table in tables(key)))
+        paths = [path for path in all_paths if not path.startswith("*")]  # these may be anywhere below a column
         wrong += [(key, path) for path in paths if not any(map(globs.matcher([re.split(r"[.\[]", path)[0]]), columns))]
     assert wrong == []
 

@@ -8,11 +8,14 @@ import typer
 import awsrel_pg
 from awsrel_pg.cli import names
 from awsrel_pg.cli.answers import OutputOptions
+from awsrel_pg.cli.draw_option import DrawOption, write_drawing
+from awsrel_pg.cli.effects import effect_words
 from awsrel_pg.cli.help import Group
 from awsrel_pg.cli.options import DatabaseOptions
 from awsrel_pg.cli.question_options import ResourceArgument, ResourceFilterOptions
-from awsrel_pg.cli.terminal import Line, print_lines
-from awsrel_pg.cli.trees import arrow, why
+from awsrel_pg.cli.terminal import Line, Span, print_lines, say
+from awsrel_pg.cli.trees import reference_arrow
+from awsrel_pg.questions.link_words import link_words
 
 if TYPE_CHECKING:
     from awsrel_pg.questions.session import Answer
@@ -23,7 +26,11 @@ GROUP = Group.EXPLORE
 def path(
     a: ResourceArgument,
     b: ResourceArgument,
-    limit: Annotated[int | None, typer.Option(help="The most resources to search from each end.")] = None,
+    directed: Annotated[bool, typer.Option("--directed", help="Show only how A depends on B.")] = False,
+    limit: Annotated[
+        int | None, typer.Option(metavar="COUNT", help="The most resources to search from each end.")
+    ] = None,
+    draw: DrawOption = None,
     *,
     filters: ResourceFilterOptions,
     output: OutputOptions,
@@ -33,11 +40,20 @@ def path(
 
     Example: awsrel-pg path alias/data private-a --account 111122223333 --region us-east-1
     """
-    output.give(awsrel_pg.path(a, b, limit=limit, **filters, **database), print_path)
+    answer = awsrel_pg.path(a, b, directed=directed, limit=limit, **filters, **database)
+    if draw:
+        from awsrel_pg.graph_files.impact import path_diagram
+
+        write_drawing(path_diagram(answer), draw)
+    output.give(answer, print_path)
 
 
 def print_path(answer: "Answer") -> None:
+    effect = answer.rows[-1]["effect"] if answer.rows else None  # Only a directed path has one.
     lines = [Line(names.located(answer, row), indent="  ") for row in answer.rows[:1]]
     for before, row in pairwise(answer.rows):
-        lines.append(Line(names.located(answer, row, before), why(row, before), f"{arrow(row)} "))
+        thing = [names.located(answer, row, before), Span(" [only shared]", "yellow") if row["shared"] else None]
+        lines.append(Line(thing, link_words(row, before["table"]), f"{'→' if effect else reference_arrow(row)} "))
     print_lines(lines)
+    if effect:
+        say("The effect on the first of losing the last: ", effect_words(effect), ".")

@@ -19,8 +19,8 @@ GROUP = Group.EXPLORE
 
 def show(
     resource: ResourceArgument,
-    depth: Annotated[int | None, typer.Option(help="How many steps to go.")] = None,
-    limit: Annotated[int | None, typer.Option(help="The most lines to list.")] = None,
+    depth: Annotated[int | None, typer.Option(metavar="STEPS", help="How many steps to go.")] = None,
+    limit: Annotated[int | None, typer.Option(metavar="COUNT", help="The most lines to list.")] = None,
     *,
     filters: ResourceFilterOptions,
     output: OutputOptions,
@@ -34,4 +34,5 @@ def show(
 
 
 def print_show(answer: "Answer") -> None:
-    print_tree(answer, "Nothing refers to it, and it refers to nothing.")
+    assert answer.resource is not None
+    print_tree(answer, [answer.resource], if_empty="Nothing refers to it, and it refers to nothing.")

@@ -89,6 +89,14 @@ return case
     else 'uses'
 end;
 
+-- How the target of a field depends on its holder, besides what the field's meaning says.
+create function awsrel_supplies(facts awsrel_table_facts, source_column text) returns text immutable
+return case
+    when source_column like any(facts.sends_to) then 'sends_to'
+    when source_column like any(facts.serves) then 'serves'
+    when source_column like any(facts.serves_within) then 'serves_within'
+end;
+
 -- One row. With `past`, a row that has left the graph will do.
 create function awsrel_row(row_table text, row_id uuid, picked text, past boolean)
 returns table (

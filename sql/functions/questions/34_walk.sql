@@ -1,5 +1,6 @@
--- Walking the graph. Frontiers are arrays, whose size the planner cannot know, so these queries never join two sets:
--- each looks rows up by index, tests membership by hash (`in ... is true`), or groups.
+-- Walking the graph, breadth first. The frontier is the resources that were reached last. It is an array, whose size
+-- the planner cannot know, so these queries never join two sets: each looks rows up by index, tests membership by
+-- hash (`in ... is true`), or groups.
 -- Where one hub has most of the edges, the statistics would have every lookup scan the table: hence enable_seqscan.
 
 create type awsrel_link as (direction text, source_table text, source_column text, meaning text);
@@ -19,25 +20,35 @@ create type awsrel_hop as (
     source_column text,
     meaning text,
     fields text[],  -- every table.column that links the two in this direction
-    chain text[]
+    implied text
 );
 
--- The edges between some resources and others, one row each, that have one of the meanings wanted in their direction.
--- An edge whose far end is a record or a listing has the meaning `record`. Past `max_rows` far rows, `cut` is set.
-create function awsrel_step(frontier awsrel_node[], incoming text[], outgoing text[], max_rows bigint, picked text)
+create function awsrel_is_wanted(meaning text, supplies text, wanted text[]) returns boolean immutable
+return meaning = any(wanted) or meaning = 'uses' and supplies = any(wanted);
+
+-- The links between some resources and others, one row each. `incoming` and `outgoing` list the meanings that are
+-- wanted in each direction, and may also list values of `supplies`. A link whose far end is a record or a listing
+-- has the meaning `record`. If more than `max_rows` rows are at the far ends, some are left out and `cut` is set.
+create function awsrel_step(
+    frontier awsrel_node[], incoming text[], outgoing text[], max_rows bigint, picked text,
+    with_implied boolean default false
+)
 returns table (
-    from_key text, node awsrel_node, direction text, source_table text, source_column text, meaning text, cut boolean
+    from_key text, node awsrel_node, direction text, source_table text, source_column text, meaning text, cut boolean,
+    supplies text,  -- how the target also depends on a holder that uses it: sends_to, serves, serves_within or owns
+    implied text  -- the rule that implies the link, or NULL for an edge
 )
 language plpgsql stable
 set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
 #variable_conflict use_column
+declare
+    members constant awsrel_member[] := array(select distinct m from awsrel_members(frontier, picked) m);
+    implied_ends constant awsrel_end[] := case when with_implied then awsrel_implied_ends(members, picked) end;
 begin
     return query
-    with members as materialized (
-        select distinct * from awsrel_members(frontier, picked)
-    ), ends as (
-        select m.key, e.*
-        from members m
+    with ends as (
+        select m.key, e.*, null as meaning, null as supplies, null as implied
+        from unnest(members) m
         cross join lateral (
             select 'outgoing' as direction, e.source_table, e.source_column,
                    e.target_table as far_table, e.target_cq_id as far_id, e.target_identifier as named
@@ -49,46 +60,53 @@ begin
             where incoming <> '{}' and (e.target_cq_id, e.target_table) = (m.cq_id, m.table_name)
             offset 0
         ) e
-        where (m.key, e.far_table, e.far_id) in (select * from members) is not true
+        where (m.key, e.far_table, e.far_id) in (select * from unnest(members)) is not true
+        union all
+        select * from unnest(implied_ends)
     ), meant as (
-        select e.*,
+        select e.key, e.direction, e.source_table, e.source_column, e.far_table, e.far_id, e.named, e.implied,
                case when e.far_table in (select table_name from awsrel_table_facts where role in ('record', 'listing'))
                     then 'record'
-                    else coalesce(
-                        (select awsrel_meaning(f, e.source_column) from awsrel_table_facts f
-                         where f.table_name = e.source_table),
-                        'uses'
-                    ) end as meaning
+                    else coalesce(e.meaning, field.meaning, 'uses') end as meaning,
+               coalesce(e.supplies, field.supplies) as supplies
         from ends e
+        left join lateral (
+            select awsrel_meaning(f, e.source_column) as meaning, awsrel_supplies(f, e.source_column) as supplies
+            from awsrel_table_facts f
+            where f.table_name = e.source_table
+            offset 0
+        ) field on true
         offset 0
     ), far_rows as materialized (
-        select far_table, far_id, min(named) as named, array_agg(key) as keys,
+        select far_table, far_id, min(named) as named, array_agg(key) as keys, array_agg(supplies) as supplies,
+               array_agg(implied) as implied,
                array_agg(row(direction, source_table, source_column, meaning)::awsrel_link) as links
         from meant
-        where meaning = any(case direction when 'incoming' then incoming else outgoing end)
+        where awsrel_is_wanted(meaning, supplies, case direction when 'incoming' then incoming else outgoing end)
         group by far_id, far_table
         order by far_id, far_table
         limit max_rows + 1
     )
     select link.key, owner, link.direction, link.source_table, link.source_column, link.meaning,
-           coalesce((select count(*) from far_rows) > max_rows, false)
+           coalesce((select count(*) from far_rows) > max_rows, false), link.supplies, link.implied
     from far_rows r
     cross join awsrel_owner(r.far_table, r.far_id, r.named, picked) owner
-    cross join unnest(r.keys, r.links) as link (key, direction, source_table, source_column, meaning)
+    cross join unnest(r.keys, r.supplies, r.implied, r.links)
+        as link (key, supplies, implied, direction, source_table, source_column, meaning)
     where link.key <> owner.key;
 end
 $$;
 
 -- One level of a breadth-first walk: each resource not yet `seen`, from one of the frontier, once in each direction.
 create function awsrel_next(
-    frontier awsrel_node[], seen text[], incoming text[], outgoing text[], max_rows bigint, picked text,
-    out hops awsrel_hop[], out nodes awsrel_node[], out cut boolean
+    frontier awsrel_node[], seen text[], meanings text[], max_rows bigint, picked text,
+    with_implied boolean default false, out hops awsrel_hop[], out nodes awsrel_node[], out cut boolean
 )
 language plpgsql stable set plan_cache_mode = force_generic_plan as $$
 #variable_conflict use_column
 begin
     with steps as materialized (
-        select * from awsrel_step(frontier, incoming, outgoing, max_rows, picked)
+        select * from awsrel_step(frontier, meanings, meanings, max_rows, picked, with_implied)
     ), ranked as (
         select s.*,
                first_value(s.from_key) over (reached order by s.meaning = 'mention', s.from_key collate "C") as parent,
@@ -97,7 +115,8 @@ begin
                ) as best,
                row_number() over (
                    partition by (s.node).key collate "C", s.from_key collate "C", s.direction
-                   order by awsrel_link_rank(row(s.direction, s.source_table, s.source_column, s.meaning)) collate "C"
+                   order by s.meaning = 'mention', s.implied is not null,
+                            awsrel_link_rank(row(s.direction, s.source_table, s.source_column, s.meaning)) collate "C"
                ) as place
         from steps s
         where (s.node).key in (select unnest(seen)) is not true
@@ -109,7 +128,7 @@ begin
                    min(source_column) filter (where place = 1),
                    min(meaning) filter (where place = 1),
                    array_agg(distinct source_table || '.' || source_column collate "C"),
-                   null
+                   min(implied) filter (where place = 1)
                )::awsrel_hop as hop,
                row_number() over (partition by best) = 1 as is_first
         from ranked
@@ -127,17 +146,19 @@ $$;
 -- No walk goes further from its start.
 create function awsrel_max_depth() returns integer immutable return 200;
 
--- The resources within `max_depth` steps, nearest first. `cut` says why there may be more that were asked for:
--- with `whole`, those are all that can be reached.
+-- How many rows one step may read, for an answer of so many resources. Several rows can be one resource, and many
+-- will have been reached already.
+create function awsrel_rows_to_read(max_rows integer) returns bigint immutable return 2 * max_rows::bigint + 5000;
+
+-- The resources within `max_depth` links, in either direction and nearest first. `cut` says why some are left out.
 create function awsrel_walk(
-    starts awsrel_node[], incoming text[], outgoing text[], max_depth integer, whole boolean, max_rows integer,
-    picked text, out hops awsrel_hop[], out cut text
+    starts awsrel_node[], meanings text[], max_depth integer, max_rows integer, picked text,
+    with_implied boolean default false, out hops awsrel_hop[], out cut text
 )
 language plpgsql stable set plan_cache_mode = force_generic_plan as $$
 declare
     frontier awsrel_node[] := starts;
     seen text[] := array[(starts[1]).key];
-    chains jsonb := jsonb_build_object((starts[1]).key, array[(starts[1]).identifier]::text);
     last_depth integer := least(max_depth, awsrel_max_depth());
     level record;
     kept awsrel_hop[];
@@ -145,17 +166,15 @@ begin
     perform awsrel_require(max_depth >= 1, 'The depth must be at least 1.'),
             awsrel_require(max_rows >= 1, 'The limit must be at least 1.');
     hops := '{}';
-    for step in 1 .. last_depth + (whole or max_depth > last_depth)::int loop
-        -- Several rows can be one resource, and many will have been seen.
-        level := awsrel_next(frontier, seen, incoming, outgoing, 2 * max_rows::bigint + 5000, picked);
+    for step in 1 .. last_depth + (max_depth > last_depth)::int loop
+        level := awsrel_next(frontier, seen, meanings, awsrel_rows_to_read(max_rows), picked, with_implied);
         if step > last_depth then
             cut := case when level.cut or level.hops <> '{}' then format('it stops at depth %s', last_depth) end;
             exit;
         end if;
         kept := array(
             select row(
-                step, h.from_key, h.node, h.direction, h.source_table, h.source_column, h.meaning, h.fields,
-                (chains ->> h.from_key)::text[] || (h.node).identifier
+                step, h.from_key, h.node, h.direction, h.source_table, h.source_column, h.meaning, h.fields, h.implied
             )::awsrel_hop
             from unnest(level.hops) h
             order by h.direction desc, (h.node).table_name collate "C", (h.node).name collate "C",
@@ -170,7 +189,6 @@ begin
         exit when kept = '{}';
         frontier := level.nodes;
         seen := seen || array(select key from unnest(frontier));
-        chains := (select jsonb_object_agg((h.node).key, h.chain::text) from unnest(kept) h);
     end loop;
 end
 $$;

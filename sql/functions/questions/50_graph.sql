@@ -65,11 +65,11 @@ begin
         );
     else
         starts := awsrel_resolve(resource, in_account, in_region, in_table, picked);
-        walk := awsrel_walk(starts, walked, walked, coalesce(max_depth, 1), false, coalesce(max_rows, 50000), picked);
+        walk := awsrel_walk(starts, walked, coalesce(max_depth, 1), coalesce(max_rows, 50000), picked);
         near := walk.hops;
         cut := walk.cut;
         if records then
-            walk := awsrel_next(starts, '{}', '{record}', '{record}', coalesce(max_rows, 50000), picked);
+            walk := awsrel_next(starts, '{}', '{record}', coalesce(max_rows, 50000), picked);
             near := near || walk.hops;
             cut := coalesce(cut, case when walk.cut then 'it holds only some of the records' end);
         end if;

@@ -1,0 +1,34 @@
+"""Saying why two resources of a walk are linked."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from awsrel_pg.questions.naming import reason
+
+PARENT_COLUMN = "_cq_parent_id"
+
+# By the rules' names in the `implied` column.
+IMPLIED = {
+    "default_key": "default key",
+    "host_name": "host name in {field}",
+    "interface_owner": "owner of the network interface",
+    "main_route_table": "main route table of the VPC",
+    "named_in_policy": "named in {field}",
+    "private_address": "private address in {field}",
+    "shared_with": "shared through {field}",
+    "transit_gateway_attachment": "attachment that carries the VPC's routes",
+    "user_data": "named in user data",
+}
+
+
+def link_words(row: Mapping[str, Any], previous_table: str) -> str:
+    """The field or rule that links a row to the one before it, whose table is `previous_table`."""
+    holder_table = previous_table if row["direction"] == "outgoing" else row["table"]
+    words = reason(holder_table, row["source_table"], row["source_column"])
+    if row.get("implied"):
+        words = IMPLIED[row["implied"]].format(field=words)
+    elif row["source_column"] == PARENT_COLUMN:
+        words = "its parent" if row["direction"] == "outgoing" else "belongs to it"
+    elif others := sum(not field.endswith(PARENT_COLUMN) for field in row.get("fields") or [words]) - 1:
+        words += f" and {others} other field{'s' * (others > 1)}"
+    return words + (f" ({row['meaning']})" if row["meaning"] in ("mention", "record") else "")

@@ -1,0 +1,146 @@
+-- What depends on some resources, and what they depend on. docs/questions.md describes the columns.
+
+-- The resources that were asked about. Where there are several, a filter narrows each one that it fits.
+create function awsrel_resolve_all(resources text[], in_account text, in_region text, in_table text, picked text)
+returns awsrel_node[]
+language plpgsql stable as $$
+begin
+    perform awsrel_require(cardinality(resources) > 0, 'Name at least one resource.'),
+            awsrel_require(cardinality(resources) <= 10000, 'Name at most 10,000 resources at once.');
+    return array(
+        select node
+        from unnest(resources) typed,
+             unnest(awsrel_resolve(typed, in_account, in_region, in_table, picked, cardinality(resources) > 1)) node
+    );
+end
+$$;
+
+-- The same, as one row for each resource, in the order in which they were named.
+create function awsrel_starts(
+    resources text[], in_account text default null, in_region text default null, in_table text default null,
+    sync_group text default null
+)
+returns table (
+    "table" text, cq_id uuid, identifier text, name text, account_id text, region text, missing boolean, id text
+) stable
+begin atomic
+    select table_name, cq_id, identifier, name, account_id, region, missing, key
+    from (
+        select distinct on (key) *
+        from unnest(awsrel_resolve_all(resources, in_account, in_region, in_table, sync_group)) with ordinality
+        order by key, ordinality
+    ) starts
+    order by ordinality;
+end;
+
+create function awsrel_note_limits_of_effects() returns void
+language plpgsql stable as $$
+begin
+    if not exists (select from awsrel_derivation) then
+        raise notice 'No run has finished since the upgrade, so implied links and receivers of events are missing, '
+            'and every effect reads as breaks. Run `awsrel-pg run`.';
+    elsif exists (select from awsrel_unread_rows(awsrel_now(null)) where analysis = 'implied') then
+        raise notice 'Implied links may be missing: some rows of % could not be read.', awsrel_some(array(
+            select distinct row_table collate "default" from awsrel_unread_rows(awsrel_now(null))
+            where analysis = 'implied' order by 1
+        ));
+    end if;
+end
+$$;
+
+create function awsrel_impact_body(
+    resources text[], max_depth integer default null, in_account text default null, in_region text default null,
+    in_table text default null, sync_group text default null, max_rows integer default 10000,
+    mentions boolean default false, past_effects boolean default false
+)
+returns table (
+    "table" text, cq_id uuid, identifier text, name text, account_id text, region text, missing boolean, depth integer,
+    direction text, source_table text, source_column text, meaning text, fields text[], chain text[], id text,
+    parent_id text, truncated boolean, effect text, implied text, vanished boolean, service text, start_id text
+)
+language plpgsql stable set work_mem = '64MB' as $$
+declare
+    starts awsrel_node[];
+begin
+    perform awsrel_begin(sync_group), awsrel_note_limits_of_effects();
+    starts := awsrel_resolve_all(resources, in_account, in_region, in_table, sync_group);
+    return query
+    select (s.node).table_name, (s.node).cq_id, (s.node).identifier, (s.node).name, (s.node).account_id,
+           (s.node).region, (s.node).missing, s.depth, s.direction, s.source_table, s.source_column, s.meaning,
+           s.fields, s.chain, (s.node).key, s.parent_key, s.cut is not null, s.effect, s.implied, s.vanished,
+           split_part((s.node).table_name, '_', 2), s.start_key
+    from awsrel_spread(
+        starts, sync_group,
+        mentions => mentions, past_effects => past_effects, max_depth => max_depth, max_rows => max_rows
+    ) s
+    where s.is_worst
+    order by awsrel_effect_rank(s.effect), s.depth, (s.node).table_name collate "C", (s.node).name collate "C",
+             (s.node).key collate "C";
+    raise notice 'Not seen: policies, application code, and accounts and tables that are not synced.';
+end
+$$;
+
+comment on function awsrel_impact_body is 'What depends on some resources, with the worst effect of their loss on each.';
+
+create function awsrel_impact_body(
+    resource text, max_depth integer default null, in_account text default null, in_region text default null,
+    in_table text default null, sync_group text default null, max_rows integer default 10000,
+    mentions boolean default false, past_effects boolean default false
+)
+returns table (
+    "table" text, cq_id uuid, identifier text, name text, account_id text, region text, missing boolean, depth integer,
+    direction text, source_table text, source_column text, meaning text, fields text[], chain text[], id text,
+    parent_id text, truncated boolean, effect text, implied text, vanished boolean, service text, start_id text
+)
+language plpgsql stable as $$
+begin
+    return query
+    select * from awsrel_impact_body(
+        resources => array[resource], max_depth => max_depth, in_account => in_account, in_region => in_region,
+        in_table => in_table, sync_group => sync_group, max_rows => max_rows, mentions => mentions,
+        past_effects => past_effects
+    );
+end
+$$;
+
+comment on function awsrel_impact_body(text, integer, text, text, text, text, integer, boolean, boolean)
+    is 'What depends on a resource, with the worst effect of its loss on each.';
+
+create function awsrel_needs_body(
+    resource text, max_depth integer default null, in_account text default null, in_region text default null,
+    in_table text default null, sync_group text default null, max_rows integer default 10000
+)
+returns table (
+    "table" text, cq_id uuid, identifier text, name text, account_id text, region text, missing boolean, depth integer,
+    direction text, source_table text, source_column text, meaning text, fields text[], chain text[], id text,
+    parent_id text, truncated boolean, effect text, implied text, vanished boolean, service text
+)
+language plpgsql stable set work_mem = '64MB' as $$
+#variable_conflict use_column
+declare
+    starts awsrel_node[];
+begin
+    perform awsrel_begin(sync_group), awsrel_note_limits_of_effects();
+    starts := awsrel_resolve(resource, in_account, in_region, in_table, sync_group);
+    return query
+    with recursive reached as materialized (
+        select (s.node).key, s.*
+        from awsrel_spread(starts, sync_group, backwards => true, max_depth => max_depth, max_rows => max_rows) s
+        where s.is_worst
+    ), listed (key) as (
+        -- A resource whose own loss has no effect is listed only if it leads to one whose loss has.
+        select key from reached where effect <> 'none'
+        union
+        select r.parent_key from listed join reached r using (key)
+    )
+    select (node).table_name, (node).cq_id, (node).identifier, (node).name, (node).account_id, (node).region,
+           (node).missing, depth, direction, source_table, source_column, meaning, fields, chain, key, parent_key,
+           cut is not null, effect, implied, vanished, split_part((node).table_name, '_', 2)
+    from reached
+    where key in (select key from listed) is true
+    order by awsrel_effect_rank(effect), depth, (node).table_name collate "C", (node).name collate "C", key collate "C";
+    raise notice 'Not seen: policies, application code, and accounts and tables that are not synced.';
+end
+$$;
+
+comment on function awsrel_needs_body is 'What a resource depends on, with the effect on it of losing each.';
