@@ -9,6 +9,7 @@ from .job.status import Status as Status
 from .job.status import status as status
 from .job.summary import Summary as Summary
 from .questions.diff import diff as diff
+from .questions.find import find as find
 from .questions.gaps import coverage as coverage
 from .questions.gaps import dangling as dangling
 from .questions.session import Answer as Answer

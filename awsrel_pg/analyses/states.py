@@ -1,10 +1,12 @@
-"""Each row's state, such as `running`, and each account's name."""
+"""Each row's state, such as `running`, each account's name, and the name of a resource that has only an id."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, lru_cache
 
-from awsrel_pg.analyses.facts import Analysis, Facts, FactTable, Reader, SyncedRow
+from awsrel_pg.analyses.facts import Analysis, Changes, Facts, FactTable, Reader, SyncedRow
+from awsrel_pg.db.connection import Connection
+from awsrel_pg.db.queries import query
 from awsrel_pg.rules import documents
 from awsrel_pg.rules.addresses import AccountName, load_address_catalog
 from awsrel_pg.rules.paths import FieldPath, ParsedRow
@@ -82,4 +84,11 @@ def _readers() -> list[Reader]:
     ]
 
 
-ANALYSIS = Analysis("states", (STATES, ACCOUNT_NAMES), _readers)
+def _lend_names(connection: Connection, changes: Changes) -> None:
+    for lent in load_address_catalog().lent_names:
+        tables = {"borrower": f"aws_{lent.borrower}", "lender": f"aws_{lent.lender}"}
+        if changes.is_everything or not changes.tables.isdisjoint(tables.values()):
+            connection.execute(query("derive/lend_names"), tables | {"field": lent.field})
+
+
+ANALYSIS = Analysis("states", (STATES, ACCOUNT_NAMES), _readers, link=_lend_names)

@@ -57,7 +57,8 @@ def name_and_id(identifier: str, name: str | None) -> tuple[str, str | None]:
         return name, None
     if not name or name.replace(".", "").isdigit() or name in untyped:  # a bare version number names nothing
         return (local if name == local else untyped), None
-    return name, (None if name == local else untyped)
+    repeats_id = name == local or name.startswith(f"{untyped.rstrip('.')} ")  # A DNS record's name has its type too.
+    return name, (None if repeats_id else untyped)
 
 
 def reason(table: str, source_table: str, source_column: str) -> str:

@@ -9,7 +9,7 @@ from awsrel_pg.aws import policies
 from awsrel_pg.resolve.references import Reference
 from awsrel_pg.resolve.strings import StringFinder
 from awsrel_pg.rules import documents
-from awsrel_pg.rules.documents import MAX_DEPTH, TooLarge
+from awsrel_pg.rules.documents import MAX_DEPTH, MAX_REFERENCES, TooLarge
 
 Findings = list[tuple[str, Reference]]  # each with its source_column
 
@@ -94,6 +94,8 @@ class CellFinder:
                 self._in_short_string[text] = references or []
         for reference in references or ():
             found.append((position.path, reference))
+        if len(found) > MAX_REFERENCES:
+            raise TooLarge
 
     def _in_values(self, values: list[tuple[Position, Any]], depth: int, found: Findings) -> None:
         """Walks level by level. Much of a scan's time is spent here, on strings already seen to hold nothing."""

@@ -8,6 +8,7 @@ from awsrel_pg import globs
 from awsrel_pg.resolve.cells import Findings, Position
 from awsrel_pg.resolve.estate import Estate
 from awsrel_pg.resolve.references import CONTAINERS, HOST_KIND, ID, MAX_NAME_LENGTH, NAME, Reference
+from awsrel_pg.rules.documents import MAX_REFERENCES, TooLarge
 from awsrel_pg.rules.facts import ID_KIND, Catalog, Name, OneOrMore, Rule, each
 from awsrel_pg.rules.paths import FieldPath, FoundValue, ParsedRow, keys_to
 from awsrel_pg.rules.templates import Field, Template
@@ -87,6 +88,8 @@ class NameRule:
                 readers = self._chosen(self._by.first(row, found)) if self._by else self._readers
                 if readers and (position := root.follow(keys_to(found))):
                     findings += [(position.path, name) for one in readers for name in one.read(row, found, groups)]
+                if len(findings) > MAX_REFERENCES:
+                    raise TooLarge
         return findings
 
     def _applies(self, row: ParsedRow, found: FoundValue) -> bool:

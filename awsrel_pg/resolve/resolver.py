@@ -30,7 +30,7 @@ from awsrel_pg.resolve.references import (
     Reference,
 )
 from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS, REGION_COLUMNS
-from awsrel_pg.rules.facts import DEFAULT_KIND, Kind, each
+from awsrel_pg.rules.facts import DEFAULT_KIND, Kind
 from awsrel_pg.rules.shapes import Shape
 
 _REMEMBERED = 60_000  # about 1.3 kB each, in every worker
@@ -49,10 +49,7 @@ class Resolver:
         self._choose = self._chooser.choose
         self._arn_patterns = ArnPatterns(estate.catalog)
         self._tables_by_kind = estate.catalog.tables_by_kind()
-        self._tables_by_prefix: dict[str, tuple[str, ...]] = {}
-        for name, facts in sorted(estate.catalog.tables.items(), key=lambda item: (item[1].secondary, item[0])):
-            for prefix in each(facts.id_prefix):
-                self._tables_by_prefix[prefix] = (*self._tables_by_prefix.get(prefix, ()), name)
+        self._tables_by_prefix = estate.catalog.tables_by_prefix()
         self.resolve = lru_cache(maxsize=_REMEMBERED)(self._resolve)
         self.containers = lru_cache(maxsize=_REMEMBERED // 2)(self._containers)
         self._container = lru_cache(maxsize=_REMEMBERED // 2)(self._container_of)

@@ -4,11 +4,12 @@ import re
 import string
 from collections.abc import Collection, Iterator
 from functools import lru_cache
+from itertools import islice
 from urllib.parse import unquote
 
-from awsrel_pg.aws.regions import REGION_PATTERN
 from awsrel_pg.resolve.references import ARN, HOST_KIND, ID, MAX_NAME_LENGTH, NAME, Reference
-from awsrel_pg.rules.facts import Catalog, Url, each
+from awsrel_pg.rules.documents import MAX_REFERENCES, TooLarge
+from awsrel_pg.rules.facts import Catalog, Url, any_of, each
 from awsrel_pg.rules.paths import ParsedRow
 from awsrel_pg.rules.templates import Template
 
@@ -39,11 +40,10 @@ class StringFinder:
             for table in sorted(catalog.tables.values(), key=lambda table: not table.long_ids)
             for prefix in each(table.id_prefix)
         }
-        aws = [domain for partition in catalog.partitions.values() for domain in partition.domains]
-        domains = [*aws, *catalog.domains]
+        domains = [*catalog.aws_domains(), *catalog.domains]
         initials = re.escape("".join({letter for domain in domains for letter in (domain[0], domain[0].upper())}))
-        self._domain = re.compile(rf"\.(?=[{initials}])(?i:{_any_of(domains)})(?![\w-]|\.\w)(?={_URL_PATH})")
-        self._urls = [_UrlRule(url, _any_of(aws)) for url in catalog.urls]
+        self._domain = re.compile(rf"\.(?=[{initials}])(?i:{any_of(domains)})(?![\w-]|\.\w)(?={_URL_PATH})")
+        self._urls = [_UrlRule(url, catalog.host_pattern(url)) for url in catalog.urls]
         schemes = [scheme for url in catalog.urls for scheme in each(url.schemes)]
         after_scheme = "|".join(f"(?<=(?i:{re.escape(scheme)})://)" for scheme in sorted(set(schemes))) or "(?!)"
         self._uri = re.compile(rf"://(?:{after_scheme})(?P<host>[\w.-]{{1,255}}+)(?![*?$%({{])(?={_URL_PATH})")
@@ -70,22 +70,27 @@ class StringFinder:
         return self._id(found["prefix"], text) if self._ids else []
 
     def find(self, text: str) -> list[Reference]:
-        found: list[Reference] = []
+        """The references in a text. It stops with TooLarge as soon as they pass the limit."""
+        found = list(islice(self._find(text), MAX_REFERENCES + 1))
+        if len(found) > MAX_REFERENCES:
+            raise TooLarge
+        return found
+
+    def _find(self, text: str) -> Iterator[Reference]:
         if "\\" in text:  # in a script or a template, an escape ends a word as what it stands for does
             text = _ESCAPED_SPACE.sub("\n", text).replace("\\/", "/")
         if "%3A" in text:  # a URL that has an ARN or another URL in it
             text = unquote(text).replace("\0", " ")
         if "arn:aws" in text:
             if self._arns:
-                found += [_arn_reference(text, match) for match in _ARN.finditer(text)]
+                yield from (_arn_reference(text, match) for match in _ARN.finditer(text))
             text = _ARN.sub(" ", text)  # what is inside an ARN is no reference of its own
         if self._ids:
             for body in _ID_BODY.finditer(text):
                 prefix = _word_before(text, body.start(), _WORD, 64).lstrip("-")
-                found += self._id(prefix, prefix + body[0])
+                yield from self._id(prefix, prefix + body[0])
         if self._names and ("." in text or "://" in text):
-            found += self._find_urls(text)
-        return found
+            yield from self._find_urls(text)
 
     def _id(self, prefix: str, word: str) -> list[Reference]:
         return [Reference(ID, word)] if len(word) >= self._shortest_ids.get(prefix, MAX_NAME_LENGTH) else []
@@ -109,11 +114,10 @@ class StringFinder:
 
 
 class _UrlRule:
-    def __init__(self, url: Url, aws_domains: str) -> None:
+    def __init__(self, url: Url, host_pattern: str) -> None:
         self.has, self.schemes = url.has, each(url.schemes) or ("",)
         self._url = url
-        macros = {"aws": aws_domains, "region": REGION_PATTERN}
-        self._host = re.sub(r"(?<!\?P)<(aws|region)>", lambda macro: f"(?:{macros[macro[1]]})", url.host)
+        self._host = host_pattern
         self._value = Template(url.value or "{name}")
         self._account, self._region = Template(url.account or "{account}"), Template(url.region or "{region}")
 
@@ -154,7 +158,3 @@ def _arn_reference(text: str, match: re.Match[str]) -> Reference:
 def _word_before(text: str, end: int, characters: str, limit: int) -> str:
     window = text[max(0, end - limit) : end]
     return window[len(window.rstrip(characters)) :]
-
-
-def _any_of(texts: Collection[str]) -> str:
-    return "|".join(map(re.escape, sorted(set(texts), key=lambda text: (-len(text), text))))

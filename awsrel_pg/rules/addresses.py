@@ -33,6 +33,12 @@ class AccountName(Fact, frozen=True, kw_only=True):
     name: str
 
 
+class LentName(Fact, frozen=True, kw_only=True):
+    borrower: str
+    lender: str
+    field: str
+
+
 class AddressCatalog(Fact, frozen=True, kw_only=True):
     addresses: dict[str, tuple[AddressField, ...]]
     hosts: dict[str, tuple[AddressField, ...]]
@@ -40,6 +46,7 @@ class AddressCatalog(Fact, frozen=True, kw_only=True):
     placements: tuple[Placement, ...]
     states: dict[str, str]
     account_names: dict[str, AccountName]
+    lent_names: tuple[LentName, ...]
 
 
 @cache

@@ -8,12 +8,13 @@ import orjson
 
 MAX_CELL_CHARACTERS = 16_000_000
 MAX_DEPTH = 200
+MAX_REFERENCES = 100_000  # in one cell
 
 _JSON_START = re.compile(r'[\s\ufeff]*(?:(?P<plain>[{\["])|%7[Bb]|%5[Bb])')
 
 
 class TooLarge(Exception):
-    """A cell is past the limit on size or nesting."""
+    """A cell is past the limit on size, nesting or references."""
 
 
 def parse(text: str) -> Any:

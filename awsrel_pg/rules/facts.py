@@ -1,14 +1,23 @@
 """What a catalog file may say. docs/catalog.md explains each field."""
 
+import re
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 from msgspec import Struct
+
+from awsrel_pg.aws.regions import REGION_PATTERN
 
 OneOrMore = str | tuple[str, ...]
 
 
 def each(value: OneOrMore) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else value
+
+
+def any_of(texts: Iterable[str]) -> str:
+    """A regular expression for any of the texts, which tries the longest first."""
+    return "|".join(map(re.escape, sorted(set(texts), key=lambda text: (-len(text), text))))
 
 
 class Fact(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -131,11 +140,26 @@ class Catalog(Fact, frozen=True, kw_only=True):
 
     def tables_by_kind(self) -> dict[str, tuple[str, ...]]:
         """The tables whose rows have each kind of name, the usual one first."""
+        return self._tables_by(lambda table: table.names)
+
+    def tables_by_prefix(self) -> dict[str, tuple[str, ...]]:
+        """The tables whose rows' ids have each prefix, the usual one first."""
+        return self._tables_by(lambda table: each(table.id_prefix))
+
+    def _tables_by(self, keys: Callable[[Table], Iterable[str]]) -> dict[str, tuple[str, ...]]:
         found: dict[str, tuple[str, ...]] = {}
         for name, table in sorted(self.tables.items(), key=lambda item: (item[1].secondary, item[0])):
-            for kind in table.names:
-                found[kind] = (*found.get(kind, ()), name)
+            for key in keys(table):
+                found[key] = (*found.get(key, ()), name)
         return found
+
+    def aws_domains(self) -> list[str]:
+        return [domain for partition in self.partitions.values() for domain in partition.domains]
+
+    def host_pattern(self, url: Url) -> str:
+        """A URL rule's `host`, with `<aws>` and `<region>` written out."""
+        macros = {"aws": any_of(self.aws_domains()), "region": REGION_PATTERN}
+        return re.sub(r"(?<!\?P)<(aws|region)>", lambda macro: f"(?:{macros[macro[1]]})", url.host)
 
     def depth(self, table: str) -> int:
         parent = self.tables[table].parent if table in self.tables else ""

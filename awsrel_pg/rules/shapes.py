@@ -34,24 +34,29 @@ class Shape:
         self.service = text.partition(":")[0]
         self.placeholders = set(names)
         self.takes_spaces = "~}" in text
-        self._format = _PLACEHOLDER.sub(lambda found: f"{{{found['name']}}}" if found["name"] else "", text)
+        self.needle = max(_PLACEHOLDER.sub("\n", text).split("\n")[1:] or [""], key=len)  # Text that each match holds.
+        self.template = _PLACEHOLDER.sub(lambda found: f"{{{found['name']}}}" if found["name"] else "", text)
 
     @cached_property
-    def _pattern(self) -> re.Pattern[str]:
+    def pattern(self) -> str:
         pattern, position = "", 0
         for found in _PLACEHOLDER.finditer(self.text):
             pattern += re.escape(self.text[position : found.start()]) + _placeholder_pattern(found)
             position = found.end()
-        return re.compile(pattern + re.escape(self.text[position:]))
+        return pattern + re.escape(self.text[position:])
+
+    @cached_property
+    def _compiled(self) -> re.Pattern[str]:
+        return re.compile(self.pattern)
 
     def match(self, rest: str) -> dict[str, str] | None:
-        found = self._pattern.fullmatch(rest)
+        found = self._compiled.fullmatch(rest)
         return found.groupdict() if found else None
 
     def build(self, partition: str, values: Mapping[str, str]) -> str | None:
         """The whole ARN, or None if a value is missing."""
         if all(map(values.get, self.placeholders)):
-            return f"arn:{partition}:{self._format.format_map(values)}"
+            return f"arn:{partition}:{self.template.format_map(values)}"
         return None
 
 

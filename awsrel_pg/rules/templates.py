@@ -30,13 +30,13 @@ class Field:
         self._source, *filters = text.split("|")
         self.is_matched_value, self.is_matched_key = not self._source, self._source == "@"
         self.path = FieldPath(self._source) if self._source and self._source.lstrip(".") != "@" else None
-        self._filters = []
+        self.filters: list[tuple[str, str]] = []  # Each filter's name and argument.
         for name, _, argument in (text.partition(":") for text in filters):
             if name not in FILTERS:
                 raise ValueError(f"`{name}` is no filter; there are {', '.join(FILTERS)}")
             if not argument and name not in ("region", "account"):
                 raise ValueError(f"the filter `{name}` needs a text, as in `{name}:/`")
-            self._filters.append((FILTERS[name], argument))
+            self.filters.append((name, argument))
 
     def values(self, row: ParsedRow, matched: FoundValue | None = None) -> list[str]:
         if self.path is None:
@@ -45,8 +45,8 @@ class Field:
             values = [text for spot in self.path.find(row, matched) for text in _texts(spot[0])]
         else:
             values = _texts(row.cells.get(self.path.column))
-        for apply, argument in self._filters:
-            values = [result for value in values for result in apply(value, argument) if result]
+        for name, argument in self.filters:
+            values = [result for value in values for result in FILTERS[name](value, argument) if result]
         return values
 
 
@@ -57,7 +57,8 @@ class Template:
         parts = re.split(r"\{([^{}]*)\}", text)
         if any("{" in literal or "}" in literal for literal in parts[::2]):
             raise ValueError(f"the braces in `{text}` do not match")
-        self._format = "{}".join(parts[::2])
+        self.literals = parts[::2]  # The texts before, between and after the fields.
+        self._format = "{}".join(self.literals)
         self.fields = [Field(field) for field in parts[1::2]]
         self.columns = {field.path.column for field in self.fields if field.path and field.path.column}
         self.whole_column = self.columns == {text[1:-1]} and self._format == "{}"

@@ -3,6 +3,7 @@
 import pytest
 
 from awsrel_pg.resolve.references import Gap
+from awsrel_pg.rules.documents import MAX_REFERENCES
 from tests.support.rows import R2, A, B, R, Row, resolve, row
 
 I1, I2 = "0123456789abcdef1", "0123456789abcdef2"
@@ -253,3 +254,12 @@ def test_a_gap_holds_a_name_only_where_it_cannot_be_a_secret(tmp_path):
     watcher = alarm(namespace="AWS/SQS", dimensions={"QueueName": "jobs"})
     gaps = resolve(holder, watcher, rule_files=[rules]).gaps
     assert sorted(gap.name for _, _, gap in gaps) == ["", "", "", "gone", "jobs"]
+
+
+@pytest.mark.parametrize("as_list", [False, True])
+def test_a_cell_with_too_many_references_is_passed_over(as_list):
+    ids = [f"vpc-{I1}"] * MAX_REFERENCES
+    fits, too_many = (function("f", note=some if as_list else " ".join(some)) for some in (ids, [*ids, f"sg-{I1}"]))
+    assert named(fits) == {arn("ec2", f"vpc/vpc-{I1}")}
+    graph = resolve(too_many)
+    assert (graph.links(too_many), graph.gaps) == (set(), {(too_many.node, "note", Gap("too_large"))})

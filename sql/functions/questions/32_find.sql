@@ -1,146 +1,161 @@
 -- From what people type to one resource.
 
--- What the text may stand for, likeliest first. A form that names a table, account or region is held to them.
-create function awsrel_spellings(typed text)
-returns table (rank integer, spelling text, tables text, account_id text, region text) immutable
-begin atomic
-    with clean (words) as (
-        select regexp_replace(
-            typed, '^[\s"''`\u00a0\u2018-\u201d\ufeff]+|[\s"''`,\u00a0\u2018-\u201d]+$', '', 'g'
-        )
-    ), url (address) as (
-        -- Without its scheme, user, port and query, and with the host as DNS compares it.
-        select lower(part[1]) || coalesce(part[2], '')
-        from clean, regexp_match(
-            words,
-            '^(?:[\w:+.-]+://)?(?:[^/]*@)?(?:dualstack\.)?((?:[\w*-]+\.)+[\w-]+)\.?(?::\d+)?(/[^?#]*)?(?:[?#].*)?$', 'i'
-        ) part
-        where part is not null
-    ), formed (spelling, tables, account_id, region) as (
-        select regexp_replace(words, form.pattern, form.spelling), form.tables,
-               nullif(regexp_replace(words, form.pattern, form.account_id), ''),
-               nullif(regexp_replace(words, form.pattern, form.region), '')
-        from (table clean union table url) texts
-        join (values
-            ('^(arn:[^:]+:logs:[^:]+:\d+:log-group:[^:]+).*$', '\1:*', '%', '', ''),
-            ('^(arn:[^:]+:logs:[^:]+:\d+:log-group:[^:]+):.*$', '\1', '%', '', ''),
-            ('^(arn:[^:]+:s3:::[^/]+)/.*$', '\1', '%', '', ''),
-            ('^(arn:[^:]+:dynamodb:[^/]+/[^/]+)/(?:index/.*|\*)$', '\1', '%', '', ''),
-            ('^(arn:[^:]+:lambda:.+:function:[^:]+):(\d+|\$LATEST|\*)$', '\1', '%', '', ''),
-            ('^(arn:[^:]+:secretsmanager:.+:secret:[^:]+):.*$', '\1', '%', '', ''),
-            ('^arn:[^:]+:secretsmanager:([^:]+):(\d+):secret:([^:]+).*$', '\3', 'aws_secretsmanager_secrets', '\2', '\1'),
-            ('^arn:[^:]+:ssm:([^:]+):(\d+):parameter(/.+)$', '\3', 'aws_ssm_parameters', '\2', '\1'),
-            ('^arn:[^:]+:ssm:([^:]+):(\d+):parameter/([^/]+)$', '\3', 'aws_ssm_parameters', '\2', '\1'),
-            ('^arn:[^:]+:sts::(\d+):assumed-role/([^/]+)/.*$', '\2', 'aws_iam_roles', '\1', ''),
-            ('^arn:[^:]+:ec2:[^/]+/([a-z-]+-[0-9a-f]{8,17})$', '\1', 'aws_ec2_%', '', ''),
-            ('^[sS]3[an]?://([^/]+).*$', '\1', 'aws_s3_buckets', '', ''),
-            ('^([^/]+)\.s3(?:[.-][a-z0-9-]+)*\.amazonaws\.com(?:\.cn)?(?:/.*)?$', '\1', 'aws_s3_buckets', '', ''),
-            ('^s3(?:[.-][a-z0-9-]+)*\.amazonaws\.com(?:\.cn)?/([^/]+).*$', '\1', 'aws_s3_buckets', '', ''),
-            ('^sqs(?:-fips)?\.([a-z0-9-]+)\.[^/]+/(\d+)/([^/]+)/?$', '\3', 'aws_sqs_queues', '\2', '\1'),
-            ('^([a-z0-9-]+)\.queue\.[^/]+/(\d+)/([^/]+)/?$', '\3', 'aws_sqs_queues', '\2', '\1'),
-            ('^queue\.amazonaws\.com/(\d+)/([^/]+)/?$', '\2', 'aws_sqs_queues', '\1', 'us-east-1'),
-            ('^(\d+)\.dkr\.ecr\.([a-z0-9-]+)\.[^/]+/([^:@]+).*$', '\3', 'aws_ecr_repositories', '\1', '\2'),
-            ('^(\w+)\.execute-api\.([a-z0-9-]+)\..*$', '\1', 'aws_apigateway%apis', '', '\2')
-        ) form (pattern, spelling, tables, account_id, region) on words ~ form.pattern
-    )
-    select 1, typed, '%', null, null
-    union all
-    select 2, words, '%', null, null from clean
-    union all
-    select 3, * from formed
-    union all
-    -- s3://www.example.com is a bucket or nothing, though a DNS record has that name.
-    select 4, spelling, '%', null, null
-    from url, split_part(address, '/', 1) host, unnest(array[host, host || '.', 'https://' || host || '/']) spelling
-    where not exists (select from formed);
-end;
-
-create function awsrel_is_in(row_account text, row_region text, arn text, in_account text, in_region text)
-returns boolean immutable
-return (in_account is null or in_account in (row_account, awsrel_arn_account(arn)) is true)
-    and (in_region is null or in_region in (row_region, awsrel_arn_region(arn)) is true);
+-- An account's id, given that or its name.
+create function awsrel_account_id(typed text) returns text stable
+return case when typed ~ '^\d{12}$' then typed else coalesce(
+    (select min(account) from awsrel_account_names where lower(name) = lower(typed) having count(distinct account) = 1),
+    typed
+) end;
 
 -- A bare id, or a bucket's ARN, does not say where its resource was.
 create function awsrel_may_be_in(node awsrel_node, in_account text, in_region text) returns boolean immutable
 return (node.account_id <> in_account or node.region <> in_region) is not true;
 
--- The resources that best match the text. One without a row comes once for each id that edges give it.
-create function awsrel_matches(typed text, in_account text, in_region text, in_table text, picked text)
-returns setof awsrel_node
-language plpgsql stable set plan_cache_mode = force_generic_plan as $$
+-- The rows that the text names outright: by their ARN, an alias, a form of either, a host name or an address.
+create function awsrel_named_hits(typed text, picked text) returns awsrel_hit[]
+language plpgsql stable as $$
 declare
-    tables text[] := array[in_table, 'aws_' || in_table];
-    words text := (select spelling from awsrel_spellings(typed) where rank = 2);
-    row_id uuid := case when words ~* '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' then words end;
-    prefix text := substring(words from '^(.+)-[0-9a-f]{8,17}$');
+    words constant text := awsrel_unquoted(typed);
+    address constant inet := awsrel_as_address(words);
+    spellings awsrel_spelling[];
+    hits awsrel_hit[] := awsrel_spelled_hits(
+        array[row(3, typed, null, null, null), row(4, nullif(words, typed), null, null, null)]::awsrel_spelling[], picked
+    );
+begin
+    if address is not null then
+        return hits || case
+            when address = host(address)::inet then awsrel_address_hits(address, picked)
+            else array(select h from unnest(awsrel_range_hits(address, picked)) h where h.rank = 0)
+        end;
+    elsif words ~* '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' then
+        return hits || array(
+            select row(5, r.table_name, r.cq_id, 'name', words, null, true)::awsrel_hit
+            from awsrel_rows(picked) r
+            where r.cq_id = words::uuid
+        );
+    elsif words !~ '[.:]' or words like 'arn:%' and hits <> '{}' then
+        return hits;
+    end if;
+    spellings := awsrel_other_spellings(words);
+    if awsrel_is_plain_host(spellings) then
+        hits := hits || awsrel_host_hits(awsrel_host_in(words), picked);
+    end if;
+    return hits || awsrel_spelled_hits(spellings, picked);
+end
+$$;
+
+-- The rows that the text may mean if it names none outright. Each way is tried only if those before it find nothing.
+create function awsrel_loose_hits(words text, picked text) returns awsrel_hit[]
+language plpgsql stable as $$
+declare
+    hits awsrel_hit[] := awsrel_spelled_hits(awsrel_shorter_names(words), picked);
+begin
+    if hits = '{}' and words not like '%*%' and awsrel_is_plain_host(awsrel_other_spellings(words)) then
+        hits := awsrel_wildcard_hits(awsrel_host_in(words), picked);
+    end if;
+    if hits = '{}' and words ~ '^[^=]+=' and words !~ '^arn:|://' and awsrel_may_read_details()
+        and exists (select from awsrel_derivation)
+    then
+        hits := awsrel_tag_hits(array[words], picked);
+    end if;
+    -- A part of a name counts only with `*`, or the name of something deleted would mean a longer one that is not.
+    if hits = '{}' and words like '%*%' then
+        hits := awsrel_glob_hits(words, picked);
+    end if;
+    return hits;
+end
+$$;
+
+-- The resources of the best hits that pass the filters.
+create function awsrel_best(
+    hits awsrel_hit[], words text, in_account text, in_region text, tables text[], picked text
+)
+returns setof awsrel_node
+language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
+declare
+    prefix constant text := substring(words from '^(.+)-[0-9a-f]{8,17}$');
 begin
     return query
-    with found as (
-        select s.rank, r.table_name, r.cq_id, r.account_id, r.region, r.own_arn, r.name
-        from (
-            select min(rank) as rank, spelling, s.tables, account_id, region from awsrel_spellings(typed) s
-            group by 2, 3, 4, 5
-        ) s
-        cross join lateral (
-            select * from awsrel_rows(picked) r where hashtext(r.own_arn) = hashtext(s.spelling) and r.own_arn = s.spelling
-            union all
-            select * from awsrel_rows(picked) r
-            where s.spelling not like 'arn:%' and r.aliases @> array[s.spelling] collate "C"
-            offset 0
-        ) r
-        where r.table_name like s.tables and awsrel_is_in(r.account_id, r.region, r.own_arn, s.account_id, s.region)
-        union all
-        select 5, r.table_name, r.cq_id, r.account_id, r.region, r.own_arn, r.name
-        from awsrel_rows(picked) r
-        where r.cq_id = row_id
-    ), ranked as (
+    with ranked as (
         -- A record may repeat a resource's name, a tag its id, and a longer name may end with it.
+        -- A zone's NS and SOA records repeat the zone's name.
         select owner as node, rank() over (
-            order by f.rank, owner.is_record,
+            order by h.rank, owner.is_record, h.table_name = 'aws_route53_hosted_zone_resource_record_sets',
                      not exists (
                          select from awsrel_table_facts t
-                         where t.table_name = f.table_name collate "default" and prefix = any(t.id_prefixes)
+                         where t.table_name = h.table_name and prefix = any(t.id_prefixes)
                              and right(owner.key, length(words)) = words
                      ),
-                     right(f.name, length(words) + 1) = '/' || words is true
+                     right(h.name, length(words) + 1) = '/' || words is true
         ) as place
-        from (select * from found where awsrel_is_in(account_id, region, own_arn, in_account, in_region) offset 0) f
-        cross join awsrel_owner(f.table_name collate "default", f.cq_id, null, picked) owner
-        where in_table is null or tables && array[f.table_name collate "default", owner.table_name]
+        from (
+            select h.*, r.name
+            from unnest(hits) h
+            cross join lateral (
+                select * from awsrel_rows(picked) r where r.cq_id = h.cq_id and r.table_name = h.table_name limit 1
+            ) r
+            where awsrel_is_in(r.account_id, r.region, r.own_arn, in_account, in_region)
+            offset 0
+        ) h
+        cross join awsrel_owner(h.table_name, h.cq_id, null, picked) owner
+        where tables is null or tables && array[h.table_name, owner.table_name]
     )
     select distinct on ((node).key) (node).*
     from ranked
     where place = 1
     order by (node).key, (node).rank, (node).table_name collate "C", (node).account_id, (node).region, (node).cq_id;
-    if found then
-        return;
-    end if;
+end
+$$;
 
-    -- Only an identifier is known of what has no row, and a name is the end of it.
+-- The resources with no row that edges name. Only an identifier is known of one, and a name is the end of it.
+create function awsrel_missing_matches(words text, in_account text, in_region text, tables text[], picked text)
+returns setof awsrel_node
+language plpgsql stable set plan_cache_mode = force_generic_plan as $$
+declare
+    row_id constant uuid := case when words ~* '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' then words end;
+    spellings constant awsrel_spelling[] := row(0, words, null, null, null)::awsrel_spelling || awsrel_other_spellings(words);
+begin
     return query
-    with spellings as materialized (
-        select distinct s.spelling, s.tables, s.account_id, s.region from awsrel_spellings(typed) s
-    )
     select owner.*
     from (
         select e.target_table, e.target_cq_id, min(e.target_identifier) as named
         from awsrel_edges(picked) e
         where e.target_cq_id = row_id or e.target_identifier like any(array(
-            select '%' || regexp_replace(s.spelling, '[\\%_]', '\\\&', 'g') from spellings s
+            select '%' || regexp_replace(s.spelling, '[\\%_]', '\\\&', 'g') from unnest(spellings) s
         ))
         group by 1, 2
     ) e
     cross join awsrel_owner(e.target_table, e.target_cq_id, e.named, picked) owner
     cross join lateral (
-        select from spellings s
+        select from unnest(spellings) s
         where e.target_cq_id = row_id
             or right(':' || e.named, length(s.spelling) + 1) in (':' || s.spelling, '/' || s.spelling)
-                and e.target_table like s.tables and awsrel_may_be_in(owner, s.account_id, s.region)
+                and (s.tables is null or e.target_table = any(s.tables))
+                and awsrel_may_be_in(owner, s.account_id, s.region)
         limit 1
     ) fits
     where owner.missing and awsrel_may_be_in(owner, in_account, in_region)
-        and (in_table is null or e.target_table = any(tables))
+        and (tables is null or e.target_table = any(tables))
     order by owner.key, e.target_cq_id;
+end
+$$;
+
+-- The resources that best match the text. One without a row comes once for each id that edges give it.
+create function awsrel_matches(typed text, in_account text, in_region text, in_table text, picked text)
+returns setof awsrel_node
+language plpgsql stable as $$
+declare
+    tables constant text[] := awsrel_tables_named(in_table);
+    account constant text := awsrel_account_id(in_account);
+    words constant text := awsrel_unquoted(typed);
+begin
+    return query select * from awsrel_best(awsrel_named_hits(typed, picked), words, account, in_region, tables, picked);
+    if not found then
+        return query select * from awsrel_missing_matches(words, account, in_region, tables, picked);
+    end if;
+    if not found then
+        return query select * from awsrel_best(awsrel_loose_hits(words, picked), words, account, in_region, tables, picked);
+    end if;
 end
 $$;
 
@@ -149,7 +164,7 @@ create function awsrel_near(typed text, picked text) returns setof awsrel_node
 language plpgsql stable as $$
 declare
     words text := left(lower(regexp_replace(
-        (select spelling from awsrel_spellings(typed) where rank = 2), '^arn:.*[:/](?=.)', ''
+        awsrel_unquoted(typed), '^arn:.*[:/](?=.)', ''
     )), 200);
     third integer := greatest(2, length(words) / 3);
     runs text[] := array(select substr('  ' || words || ' ', i, 3) from generate_series(1, length(words) + 1) i);
@@ -182,13 +197,14 @@ begin
 end
 $$;
 
--- The lines of a message that lists resources.
+-- The lines of a message that lists resources. Each starts with the name, and ends with what tells it from the rest.
 create function awsrel_listing(nodes awsrel_node[]) returns text stable
 return (
     select string_agg(
         E'\n  ' || awsrel_plain(concat_ws(
-            '  ', n.table_name, n.account_id, n.region, n.identifier,
-            case when n.identifier not like '%' || n.name then '(' || n.name || ')' end,
+            '  ', nullif(n.name, n.identifier), n.table_name,
+            coalesce(awsrel_account_name(n.account_id, null) || ' (' || n.account_id || ')', n.account_id),
+            n.region, n.identifier,
             case when n.key = n.table_name || '/' || n.cq_id and n.identifier <> n.cq_id::text then n.cq_id end
         )),
         '' order by n.ordinality
@@ -209,7 +225,7 @@ declare
     nodes awsrel_node[];
     choices awsrel_node[];
 begin
-    perform awsrel_require(typed ~ '[^\s"'']', 'Name a resource by its ARN, id, name, URL or host name.'),
+    perform awsrel_require(typed ~ '[^\s"'']', 'Name a resource by its ARN, id, name, URL, host name or IP address.'),
             awsrel_require(length(typed) <= 4096, 'A resource is named in at most 4,096 characters.');
     for filters in
         select a, r, t
@@ -248,6 +264,10 @@ begin
             '"%s" matches %s resources. Give the ARN or id, or narrow it with --account, --region or --table:%s',
             shown, cardinality(choices), awsrel_listing(choices)
         ));
+    end if;
+    if awsrel_host_in(awsrel_unquoted(typed)) is not null and (nodes[1]).table_name like '%\_record\_sets' then
+        raise notice '"%" is taken as the DNS record %. `find` lists what else has that name, and --table picks another.',
+            shown, awsrel_plain((nodes[1]).name);
     end if;
     if (nodes[1]).missing then
         raise notice '% has no row: it is gone or not synced. References to it by a bare name are not seen.',
