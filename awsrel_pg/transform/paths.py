@@ -9,6 +9,7 @@ from awsrel_pg.errors import Refused
 
 class Each(Enum):
     ELEMENT = "#"
+    DEPTH = "**"  # Any number of levels, or none. Only the catalog's list of secrets uses it.
 
 
 JsonPath = tuple[str | Each, ...]
@@ -40,6 +41,12 @@ def parse_entry(text: str, *, allowlist: bool = False) -> Entry:
         path.append(Each.ELEMENT if segment == "#" else escape.sub(r"\1", rest[start : start + len(segment)]))
         start += len(segment) + 1
     return Entry(text, column, tuple(path))
+
+
+def spell_entry(column: str, path: JsonPath) -> str:
+    """The text that `parse_entry` reads as this column and path."""
+    segments = (key.value if isinstance(key, Each) else re.sub(r"[^\w:/ -]", r"\\\g<0>", key) for key in path)
+    return ".".join([column, *segments])
 
 
 def _unsupported(segment: str) -> str | None:

@@ -8,7 +8,7 @@ from awsrel_pg.config.plugins import Transformer
 from awsrel_pg.config.validation import blaming, suggestion, validated
 from awsrel_pg.errors import Refused
 from awsrel_pg.transform.paths import Entry, parse_entry
-from awsrel_pg.transform.template import parse_template
+from awsrel_pg.transform.table_names import parse_template
 
 Columns = Annotated[list[str], msgspec.Meta(min_length=1)]
 Unmatched = Literal["drop", "collapse", "redact"]
@@ -61,7 +61,7 @@ class AddPrimaryKeys(Step):
 class AddColumn(Step):
     name: str
     value: str
-    columns: list[str] = []  # CloudQuery accepts and ignores it
+    columns: list[str] = []  # CloudQuery accepts and ignores it.
 
 
 class AddTimestamp(Step):
@@ -83,10 +83,11 @@ class ChangeTableNames(Step):
 class DropRows(Step):
     columns: Columns
     value: str | None = None
-    name: str = ""  # CloudQuery accepts and ignores these two
+    name: str = ""  # CloudQuery accepts and ignores these two.
     new_table_name_template: str = ""
 
 
+HIDING = Obfuscate | ObfuscateExcept | ObfuscateSensitive | RemoveColumns
 KINDS: dict[str, type[Step]] = {
     "remove_columns": RemoveColumns,
     "uppercase": ChangeCase,

@@ -1,11 +1,12 @@
 import json
 import re
+import uuid
 
 import pytest
 
 from awsrel_pg.config import load
 from awsrel_pg.transform import transform
-from tests.transform.support import CASES_DIRECTORY, transformer
+from tests.transform.support import CASES_DIRECTORY, NO_CHANGE, transformer
 
 
 @pytest.fixture
@@ -37,6 +38,21 @@ def publish(dsn, config_file):
 
     def run(*steps, **options):
         defaults = {"dsn": dsn, "to_schema": "published", "tables_json": [CASES_DIRECTORY / "__tables.json"]}
-        return transform(load([config_file(*steps)]), **defaults | options)
+        return transform(load([config_file(*steps or [NO_CHANGE])]), **defaults | options)
 
     return run
+
+
+@pytest.fixture
+def role(db):
+    """Makes roles that may log in and nothing else."""
+    made = []
+
+    def make():
+        made.append(f"role_{uuid.uuid4().hex}")
+        db.execute(f"create role {made[-1]} login")
+        return made[-1]
+
+    yield make
+    for name in made:
+        db.execute(f"reset role; drop owned by {name} cascade; drop role {name}")

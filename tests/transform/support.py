@@ -1,7 +1,10 @@
 import hashlib
+import hmac
 import json
+from uuid import UUID
 
 from psycopg import sql
+from psycopg.types.json import Jsonb
 
 from awsrel_pg.db.snapshot import discover
 from tests.support import DATA
@@ -11,6 +14,7 @@ with (CASES_DIRECTORY / "cases.jsonl").open(encoding="utf-8") as lines:
     CASES = {case["name"]: case for case in map(json.loads, lines)}
 CLOCKS = {"_cq_sync_time", "_record_processed_at", "loaded_at"}
 REDACTED = "Redacted by CloudQuery"
+NO_CHANGE = {"kind": "uppercase", "columns": ["no_such_column"]}
 
 
 def transformer(steps):
@@ -28,6 +32,41 @@ def sha(text):
 
 def marker(text):
     return f"{REDACTED} | {sha(text)}"
+
+
+def keyed_marker(db, text):
+    (key,) = values(db, "select key from public.awsrel_transform_key")
+    return f"{REDACTED} | {hmac.digest(hmac.digest(key, b'markers', 'sha256'), text.encode(), 'sha256').hex()}"
+
+
+def make_table(db, name, *rows):
+    """Columns take their types from their values. `id` and `parent` are numbers that stand for the two UUIDs."""
+    types = {"_cq_id": "uuid", "_cq_parent_id": "uuid"}
+    for row in rows:
+        types |= {
+            column: "text" if isinstance(value, str) else "jsonb" for column, value in row.items() if value is not None
+        }
+    types = {column: kind for column, kind in types.items() if column not in ("id", "parent")}
+    db.execute(f"create table {name} ({', '.join(f'{column} {kind}' for column, kind in types.items())})")
+    for number, row in enumerate(rows, 1000):
+        ids = {
+            "_cq_id": UUID(int=row.get("id", number)),
+            "_cq_parent_id": row.get("parent") and UUID(int=row["parent"]),
+        }
+        cells = [(ids | row).get(column) for column in types]
+        cells = [
+            Jsonb(cell) if kind == "jsonb" and cell is not None else cell
+            for cell, kind in zip(cells, types.values(), strict=True)
+        ]
+        db.execute(f"insert into {name} values ({', '.join(['%s'] * len(cells))})", cells)
+
+
+def everything(db, schema="published"):
+    """All the rows of all the schema's tables, ours included, as one text."""
+    tables = values(db, f"select tablename from pg_tables where schemaname = '{schema}'")
+    return "\n".join(
+        row for table in tables for row in values(db, f'select to_json(t)::text from {schema}."{table}" t')
+    )
 
 
 def contents(db, schema="published"):

@@ -1,14 +1,9 @@
 """The command line of `transform`."""
 
 import json
-from pathlib import Path
-
-from psycopg.types.json import Jsonb
 
 from tests.support import cli
-from tests.transform.support import contents, sha, step, values
-
-EXAMPLE = Path(__file__).parents[2] / "examples" / "redact.yml"
+from tests.transform.support import contents, make_table, step, values
 
 
 def test_a_dry_run_shows_each_table_and_writes_nothing(db, dsn, config_file):
@@ -21,7 +16,7 @@ def test_a_dry_run_shows_each_table_and_writes_nothing(db, dsn, config_file):
         step("drop_rows", "t", "d", value="made-up-password"),
         {"kind": "change_table_names", "new_table_name_template": "p_{{.OldName}}"},
     )
-    done = cli("transform", config, "--dsn", dsn, "--to-schema", "published", "--dry-run")
+    done = cli("transform", config, "--dsn", dsn, "--to-schema", "published", "--dry-run", "--allow-missing")
     assert done.stdout.splitlines() == [
         "table  action            columns",
         "t      published as p_t",
@@ -44,7 +39,9 @@ def test_a_directory_gives_the_connection_and_the_transformers(synced, dsn, tmp_
             f"kind: transformer\nspec:\n  name: {name}\n  path: cloudquery/basic\n  spec:\n    transformations:\n"
             f"      - {{kind: drop_rows, columns: [year], value: {year}}}\n"
         )
-    done = cli("transform", tmp_path, "--to-schema", "published", "--format", "json", env={"CQ_DSN": dsn})
+    command = ["transform", tmp_path, "--to-schema", "published", "--format", "json"]
+    assert cli(*command, env={"CQ_DSN": dsn}).returncode == 2
+    done = cli(*command, "--allow-missing", env={"CQ_DSN": dsn})
     assert done.stderr == 'Warning: No destination names the transformer "spare", so it is not applied.\n'
     rows = {table["published_as"]: table["rows"] for table in json.loads(done.stdout)["tables"]}
     assert rows == {name: len(table["rows"]) for name, table in contents(synced).items()}
@@ -58,17 +55,21 @@ def test_a_refusal_is_one_line_and_exit_2(synced, dsn, config_file):
     assert done.stderr.startswith('Error: Step 1 (remove_columns) of "basic": ')
 
 
-def test_the_example(db, dsn):
-    db.execute("""
-        create table aws_lambda_functions (_cq_id uuid, tags jsonb, configuration jsonb, code jsonb);
-        create table aws_ecs_task_definitions (_cq_id uuid, account_id text, region text, arn text, family text,
-            revision bigint, container_definitions jsonb, volumes jsonb)""")
-    function = [{"team": "a"}, {"Environment": {"Variables": {"A": "b"}}}, {"Location": "https://signed"}]
-    db.execute("insert into aws_lambda_functions values (null, %s, %s, %s)", list(map(Jsonb, function)))
-    containers = Jsonb([{"Image": "web:1", "Command": ["--password"]}])
-    db.execute("insert into aws_ecs_task_definitions (container_definitions) values (%s)", [containers])
-    assert cli("transform", EXAMPLE, "--dsn", dsn, "--to-schema", "auditors").returncode == 0
-    recent = "published_at > now() at time zone 'UTC' - interval '1 hour'"
-    published = db.execute(f"select tags, configuration, code, {recent} from auditors.aws_lambda_functions")
-    assert published.fetchall() == [({"redacted_by_cloudquery": sha('{"team":"a"}')}, {"Environment": {}}, {}, True)]
-    assert values(db, "select container_definitions from auditors.aws_ecs_task_definitions") == [[{"Image": "web:1"}]]
+def test_the_options_that_choose_tables_and_accept_repeats(db, dsn, config_file):
+    for name in ("a1", "a2", "a3", "b1"):
+        make_table(db, name, {"secret": "made-up-password", "copy": "made-up-password"})
+    command = [
+        "transform",
+        config_file(step("remove_columns", "*", "secret")),
+        "--dsn",
+        dsn,
+        "--to-schema",
+        "published",
+    ]
+    done = cli(*command, "--tables", "a*", "--skip-tables", "a2,a3", "--allow-repeats", "a1.copy")
+    assert (done.returncode, done.stderr, list(contents(db))) == (0, "", ["a1"])
+    done = cli(*command, "--tables", "a1,b1", "--allow-repeats", "*.copy")
+    assert (done.returncode, "lacked them: b1." in done.stderr, list(contents(db))) == (0, True, ["a1"])
+    done = cli(*command, "--tables", "a1,b1", "--allow-repeats", "*.copy", "--accept-new-tables")
+    assert (done.returncode, done.stderr, list(contents(db))) == (0, "", ["a1", "b1"])
+    assert (cli(*command, "--like-cloudquery").returncode, len(contents(db))) == (0, 4)

@@ -59,7 +59,7 @@ def test_exactly_the_permitted_values_are_published(db, publish, rows, action, d
         way = place[: data.draw(st.integers(1, len(place)))]
         paths.append([data.draw(st.sampled_from([str(key), "#"])) if key in (0, 1, 2, "0") else key for key in way])
     columns = [".".join(["doc", *(key.replace(".", "\\.") for key in path)]) for path in paths]
-    publish(step(action["kind"], "t", *columns) | action, allow_missing=True)
+    publish(step(action["kind"], "t", *columns) | action, allow_missing=True, like_cloudquery=True)
 
     listed = {number for number, place in places.items() if any(is_under(place, path) for path in paths)}
     permitted = listed if "unmatched" in action else places.keys() - listed

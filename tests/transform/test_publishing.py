@@ -12,11 +12,11 @@ from psycopg.conninfo import make_conninfo
 
 from awsrel_pg import run, unused
 from awsrel_pg.errors import AwsrelError, Busy, Refused
-from awsrel_pg.transform import publish as publishing
+from awsrel_pg.transform.families import Pass
 from awsrel_pg.transform.target import Target
 from tests.questions.estates import ec2_id, instance, said, sync, volume
 from tests.support.runs import wait_until_gone
-from tests.transform.support import REDACTED, contents, marker, step, values
+from tests.transform.support import REDACTED, contents, keyed_marker, marker, step, values
 
 ACCOUNT = "111122223333"
 HIDE_PASSWORDS = step("obfuscate_columns", "vault_secrets", "password")
@@ -33,41 +33,25 @@ def statistics(db):
 
 
 @pytest.fixture
-def role(db):
-    """Makes roles that may log in and nothing else."""
-    made = []
-
-    def make():
-        made.append(f"role_{uuid.uuid4().hex}")
-        db.execute(f"create role {made[-1]} login")
-        return made[-1]
-
-    yield make
-    for name in made:
-        db.execute(f"reset role; drop owned by {name} cascade; drop role {name}")
-
-
-@pytest.fixture
 def between_tables(monkeypatch):
     """Calls a function before each table is copied, while the publishing transaction is open."""
 
     def install(hook):
-        def copy_rows(reader, writer, table, target):
-            hook(table.source.name)
-            return original(reader, writer, table, target)
+        def copy(self, rows, relatives, sink):
+            hook(rows.table.source.name)
+            return original(self, rows, relatives, sink)
 
-        original = publishing.copy_rows
-        monkeypatch.setattr(publishing, "copy_rows", copy_rows)
+        original = Pass._copy
+        monkeypatch.setattr(Pass, "_copy", copy)
 
     return install
 
 
 def test_a_second_run_follows_the_sync(synced, publish):
     publish()
-    synced.execute("delete from xkcd_comics where num > 2; alter table example add newer text; drop table all_types")
+    synced.execute("delete from xkcd_comics where num > 2; alter table example add newer text")
     summary = publish()
     assert contents(synced) == contents(synced, "public")
-    assert summary.dropped == ["all_types"]
     assert {table.table: table.rows for table in summary.tables}["xkcd_comics"] == 2
 
 
@@ -75,7 +59,7 @@ def test_copies_that_the_config_no_longer_yields_go_and_other_tables_stay(synced
     publish()
     synced.execute("create table published.mine as select * from example")
     synced.execute("drop table published.all_types; create table published.all_types as select * from example")
-    publish(PREFIX_NAMES)
+    publish(PREFIX_NAMES, accept_new_tables=True)
     published, plain = contents(synced), contents(synced, "public")
     assert published.keys() == {"mine", "all_types", *(f"p_{name}" for name in plain)}
     assert published["mine"]["rows"] == published["all_types"]["rows"] == plain["example"]["rows"]
@@ -94,6 +78,7 @@ def test_an_ordinary_role_keeps_what_other_roles_built(synced, publish, dsn, rol
     publisher, analyst = role(), role()
     synced.execute(f"""
         grant select on all tables in schema public to {publisher};
+        grant create on schema public to {publisher};
         create schema published authorization {publisher};
         create schema reports authorization {analyst}""")
     as_publisher = make_conninfo(dsn, user=publisher)
@@ -110,7 +95,9 @@ def test_an_ordinary_role_keeps_what_other_roles_built(synced, publish, dsn, rol
     publish(DROP_SECRETS, dsn=as_publisher)
     assert values(synced, "table reports.passwords") == []
     publish(HIDE_PASSWORDS, step("remove_columns", "vault_secrets", "cert"), dsn=as_publisher)
-    assert values(synced, "table reports.passwords") == [marker("made-up-password")]
+    seen = values(synced, "table reports.passwords")
+    synced.execute("reset role")
+    assert seen == [keyed_marker(synced, "made-up-password")]
     assert values(synced, "select to_regclass('published.mine')::text") == ["published.mine"]
 
 
@@ -120,7 +107,7 @@ def test_only_the_owner_can_publish_a_new_config(synced, publish, dsn, role):
     synced.execute(f"grant all on schema published to {other}")
     synced.execute(f"grant all on all tables in schema public, published to {other}")
     with pytest.raises(Refused, match="belongs to another role"):
-        publish(HIDE_PASSWORDS, dsn=make_conninfo(dsn, user=other))
+        publish(REMOVE_PASSWORDS, dsn=make_conninfo(dsn, user=other))
 
 
 def test_a_column_that_returns_goes_last_only_if_a_later_one_is_in_use(synced, publish):
@@ -187,7 +174,9 @@ def network(db):
 
 def test_a_new_config_empties_the_graph_and_the_same_one_does_not(network, publish, dsn):
     links = "select target_table from published.aws_resource_relationships where relationship_type = 'id_reference'"
-    constraints = "select pg_get_constraintdef(oid) from pg_constraint where contype in ('c', 'f') order by conname"
+    constraints = """
+        select pg_get_constraintdef(oid) from pg_constraint
+        where contype in ('c', 'f') and connamespace = 'published'::regnamespace order by conname"""
     publish()
     run(dsn, schema="published")
     network.execute("analyze")
@@ -287,7 +276,7 @@ def test_as_many_tables_as_the_plugin_has_fit_the_default_room_for_locks(db, pub
         db.execute(f"insert into t{number} values (gen_random_uuid(), 'a')")
     for steps in ([], [], [step("obfuscate_columns", "*", "secret")]):
         assert [table.rows for table in publish(*steps).tables] == [1] * 900
-    assert values(db, "select secret from published.t899") == [marker("a")]
+    assert values(db, "select secret from published.t899") == [keyed_marker(db, "a")]
 
 
 def test_a_second_writer_is_turned_away(synced, publish):
@@ -332,7 +321,7 @@ def test_another_database_never_holds_a_clear_value(synced, publish, dsn):
         files = "select pg_read_binary_file(pg_relation_filepath(oid)) from pg_class where oid >= 16384"
         on_disk = b"".join(values(target, files))
     synced.execute(f"drop database {name} (force)")
-    assert marker("made-up-password").encode() in on_disk
+    assert keyed_marker(synced, "made-up-password").encode() in on_disk
     assert b"made-up-password" not in on_disk
     assert b"Garden Gnomes" not in on_disk
 
@@ -354,7 +343,7 @@ def test_awkward_names_partitions_and_our_own_tables(db, publish):
     publish(**places)
     db.execute("analyze")
     publish(step("drop_rows", odd, "_cq_id"), **places)
-    publish(step("obfuscate_columns", odd, secret), **places)
+    publish(step("obfuscate_columns", odd, secret), **places, like_cloudquery=True)
     assert contents(db, places["to_schema"]) == {
         odd: {
             "columns": [["_cq_id", "uuid"], ["Part %s", "integer"], [secret, "text"]],
@@ -368,7 +357,9 @@ def test_a_table_of_many_batches(db, publish):
     db.execute(
         "create table many as select gen_random_uuid() _cq_id, n, n::text secret from generate_series(1, 20000) n"
     )
-    publish(step("obfuscate_columns", "many", "secret"), step("drop_rows", "many", "n", value="7"))
+    publish(
+        step("obfuscate_columns", "many", "secret"), step("drop_rows", "many", "n", value="7"), like_cloudquery=True
+    )
     published = dict(db.execute("select n, secret from published.many").fetchall())
     assert published == {n: marker(str(n)) for n in range(1, 20001) if n != 7}
 

@@ -46,22 +46,25 @@ def test_every_case_publishes_what_cloudquery_wrote(synced, publish):
     plain = contents(synced, "public")
     for name in named("same"):
         case = CASES[name]
-        publish(*case["transformations"], allow_missing=name != "spec_full_example")
+        publish(*case["transformations"], allow_missing=name != "spec_full_example", like_cloudquery=True)
         assert contents(synced) == {table: plain[table] for table in case["unchanged"]} | case["changed"], name
     assert contents(synced, "public") == plain
 
 
-def test_refused_cases_name_the_step_and_the_cause_and_leave_nothing(synced, publish):
+@pytest.mark.parametrize("options", [{}, {"like_cloudquery": True}, {"dry_run": True}])
+def test_refused_cases_name_the_step_and_the_cause_and_leave_nothing(synced, publish, options):
     for name in named("refused"):
         with pytest.raises(Refused, match=f"^Step 1 .*{CAUSES[name]}"):
-            publish(*CASES[name]["transformations"])
+            publish(*CASES[name]["transformations"], **options)
         assert values(synced, "select to_regnamespace('published')") == [None], name
 
 
 @pytest.fixture
 def described(synced, publish, request):
     """Publishes the case that the test is named after."""
-    publish(*CASES[request.node.name.removeprefix("test_")]["transformations"], allow_missing=True)
+    publish(
+        *CASES[request.node.name.removeprefix("test_")]["transformations"], allow_missing=True, like_cloudquery=True
+    )
     return synced
 
 
@@ -126,7 +129,7 @@ def test_jsonb_spelling_collapse(described):
 
 
 def test_sensitive_after_rename(described, publish):
-    publish({"kind": "obfuscate_sensitive_columns"}, to_schema="unrenamed")
+    publish({"kind": "obfuscate_sensitive_columns"}, to_schema="unrenamed", like_cloudquery=True)
     renamed = described.execute("select pw, cfg from published.vault_secrets order by name").fetchall()
     assert renamed == described.execute("select password, config from unrenamed.vault_secrets order by name").fetchall()
     assert renamed[0][0] == marker("made-up-password")

@@ -4,9 +4,12 @@ import json
 import re
 
 import pytest
+from psycopg.conninfo import make_conninfo
 
+from awsrel_pg.config import load
 from awsrel_pg.errors import Refused
-from tests.transform.support import CASES, contents, step, values
+from awsrel_pg.transform import transform
+from tests.transform.support import CASES, contents, make_table, step, values
 
 
 def rename_table(table, template):
@@ -81,9 +84,9 @@ def test_names_that_are_gone_or_that_only_some_tables_have_are_fine(synced, publ
         step("remove_columns", "*", "password"),
         step("obfuscate_columns", "*", "password"),
         step("uppercase", "absent", "absent"),
-        step("obfuscate_columns", "example", "extra.foo", "extra.#.foo", "tags.no.such.path"),
+        step("obfuscate_columns", "example", "extra.foo", "extra.#.foo"),
     )
-    assert ['"tags.no.such.path" finds nothing' in warning for warning in summary.warnings] == [True]
+    assert summary.warnings == []
     assert values(synced, "select id from published.example where extra::text ~* 'bar'") == []
 
 
@@ -96,8 +99,10 @@ def test_names_that_are_gone_or_that_only_some_tables_have_are_fine(synced, publ
         ([step("obfuscate_columns", "*", "year"), step("drop_rows", "*", "year", value="2023")], 'hid "year"'),
     ],
 )
-def test_dropping_rows_too_late_warns(synced, publish, steps, warning):
-    (given,) = publish(*steps).warnings
+def test_dropping_rows_too_late_is_refused_where_cloudquery_goes_on(synced, publish, steps, warning):
+    with refused(steps, warning):
+        publish(*steps)
+    (given,) = publish(*steps, like_cloudquery=True).warnings
     assert given.startswith(f"Step {len(steps)} (drop_rows)")
     assert warning in given
 
@@ -105,7 +110,7 @@ def test_dropping_rows_too_late_warns(synced, publish, steps, warning):
 def test_sensitive_columns_need_a_list_that_fits(synced, publish, tmp_path):
     sensitive, listed = {"kind": "obfuscate_sensitive_columns"}, tmp_path / "tables.json"
     with pytest.raises(Refused, match="needs --tables-json"):
-        publish(sensitive, tables_json=[])
+        publish(sensitive, tables_json=[], like_cloudquery=True)
     for text, cause in [("{}", "is not the __tables.json"), ('[{"name": "other"}]', "does not list 6 of its 6 tables")]:
         listed.write_text(text)
         with pytest.raises(Refused, match=cause):
@@ -137,18 +142,76 @@ def test_no_refusal_quotes_a_value(synced, publish, monkeypatch, steps):
     assert "made-up-password" not in str(refusal.value)
 
 
-def test_a_path_or_value_that_no_row_has_earns_a_warning(db, publish):
-    db.execute(
-        """create table t as select gen_random_uuid() as _cq_id, true as hush, '{"Owner": "a"}'::jsonb as tags"""
+@pytest.mark.parametrize(
+    ("missing", "cause"),
+    [
+        (step("obfuscate_columns", "*", "tags.Owner", "tags.onwer"), '"tags.onwer" finds nothing in any row'),
+        (step("remove_columns", "*", "tags.onwer"), '"tags.onwer" finds nothing in any row'),
+        (step("drop_rows", "*", "stage", value="Staging"), "drops no row"),
+        (step("drop_rows", "*", "stage"), "drops no row"),
+    ],
+)
+def test_a_path_or_value_that_no_row_has_is_refused(db, publish, missing, cause):
+    make_table(db, "t", {"stage": "staging", "tags": {"Owner": "a"}})
+    make_table(db, "u", {"stage": "live", "tags": {}})
+    for dry_run in (True, False):
+        with refused([missing], cause) as refusal:
+            publish(missing, dry_run=dry_run)
+        assert ("Staging" in str(refusal.value), contents(db)) == (False, {})
+    (warning,) = publish(missing, allow_missing=True).warnings
+    assert cause in warning
+
+
+def test_a_path_or_value_that_only_dropped_rows_have_is_not_missing(db, publish):
+    make_table(
+        db, "t", {"stage": "test", "team": "a", "tags": {"owner": "a"}}, {"stage": "live", "team": "b", "tags": {}}
     )
-    db.execute("create table u as select _cq_id, false as hush, '{}'::jsonb as tags from t")
-    for kind in ("obfuscate_columns", "remove_columns"):
-        (warning,) = publish(step(kind, "*", "tags.Owner", "tags.owner")).warnings
-        assert '"tags.owner" finds nothing in any row' in warning
-    (warning,) = publish(step("drop_rows", "*", "hush", value="True")).warnings
-    assert "drops no row" in warning
-    assert "True" not in warning
-    assert publish(step("drop_rows", "*", "hush", value="true")).warnings == []
+    steps = [step("drop_rows", "t", "stage", value="test"), step("drop_rows", "t", "team", value="a")]
+    summary = publish(*steps, step("remove_columns", "t", "tags.owner"))
+    assert (summary.warnings, summary.tables[0].rows) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("steps", "cause"),
+    [
+        ("[]", "has no steps"),
+        ("[{kind: drop_rows, columns: [stage], value: ${EMPTY}}]", "${EMPTY} gives no value"),
+        ('[{kind: drop_rows, columns: [stage], value: "${EMPTY}"}]', "${EMPTY} gives no value"),
+    ],
+)
+def test_a_config_that_says_nothing_is_refused(db, dsn, tmp_path, monkeypatch, steps, cause):
+    monkeypatch.setenv("EMPTY", "")
+    make_table(db, "t", {"stage": "test"}, {"stage": ""}, {"stage": None})
+    path = tmp_path / "empty.yml"
+    path.write_text(f"kind: transformer\nspec: {{name: a, path: cloudquery/basic, spec: {{transformations: {steps}}}}}")
+    with pytest.raises(Refused, match=re.escape(cause)):
+        transform(load([path]), dsn=dsn, to_schema="published")
+    for way_through in ("allow_missing", "like_cloudquery"):
+        assert transform(load([path]), dsn=dsn, to_schema="published", **{way_through: True}).tables
+
+
+def test_a_dry_run_needs_no_write_privilege_and_finds_what_a_real_run_would(synced, publish, dsn, role):
+    publish()
+    reader = role()
+    synced.execute(f"""
+        grant usage on schema published to {reader};
+        grant select on all tables in schema public, published to {reader};
+        alter role {reader} set default_transaction_read_only = on""")
+    as_reader = {"dsn": make_conninfo(dsn, user=reader), "dry_run": True}
+    assert publish(**as_reader) == publish()
+    hide = step("obfuscate_columns", "vault_secrets", "password")
+    assert publish(hide, **as_reader, to_schema="other") == publish(hide, to_schema="other")
+
+    synced.execute("""
+        create view published.report as select password from published.vault_secrets;
+        create index on published.vault_secrets (cert)""")
+    assert publish(step("remove_columns", "vault_secrets", "cert"), dry_run=True).tables
+    for stricter in (step("remove_columns", "vault_secrets", "password"), rename_table("vault_secrets", "secrets")):
+        with pytest.raises(Refused, match=r"view published\.report depends on") as real:
+            publish(stricter)
+        with pytest.raises(Refused) as dry:
+            publish(stricter, dry_run=True)
+        assert str(dry.value) == str(real.value)
 
 
 def test_an_empty_target_address_is_not_the_default_database(synced, publish):

@@ -32,6 +32,7 @@ def ids(db, schema="published"):
     "steps",
     [
         [REMOVE_NAMES],
+        [step("obfuscate_columns", "buckets", "name")],
         [step("obfuscate_columns", "buckets", "name", include_sha=False)],
         [step("obfuscate_columns_except", "buckets", "note", "account_id")],
         [step("obfuscate_columns", "buckets", "name"), REMOVE_NAMES],
@@ -47,10 +48,11 @@ def test_losing_a_key_column_rekeys_the_whole_copy_and_children_still_join(bucke
 
 
 @pytest.mark.parametrize(
-    "kept", [step("remove_columns", "buckets", "note"), step("obfuscate_columns", "buckets", "name")]
+    ("kept", "like_cloudquery"),
+    [(step("remove_columns", "buckets", "note"), False), (step("obfuscate_columns", "buckets", "name"), True)],
 )
-def test_ids_stay_when_they_give_nothing_away(buckets, publish, kept):
-    assert not publish(kept).rekeyed
+def test_ids_stay_when_they_give_nothing_away(buckets, publish, kept, like_cloudquery):
+    assert not publish(kept, like_cloudquery=like_cloudquery).rekeyed
     assert ids(buckets) == ids(buckets, "public")
     assert values(buckets, "select to_regclass('awsrel_transform_key')") == [None]
 

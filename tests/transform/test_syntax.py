@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from awsrel_pg.errors import Refused
 from awsrel_pg.transform.paths import Each, parse_entry
-from awsrel_pg.transform.spelling import equals
-from awsrel_pg.transform.template import parse_template
+from awsrel_pg.transform.table_names import parse_template
+from awsrel_pg.transform.values import equals
 
 
 @given(st.lists(st.text(min_size=1) | st.just(Each.ELEMENT), min_size=1))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from awsrel_pg.transform import Summary
 
 GROUP = Group.SHARE
+SEVERAL = "Repeatable, or separated by commas."
 ACTIONS = ("kept", "hidden", "removed", "renamed", "added", "recased", "rekeyed", "rows_dropped_by")
 
 
@@ -29,15 +30,35 @@ def transform(
         str | None,
         typer.Option("--to-dsn", envvar="AWSREL_TO_DSN", help="The database to publish in. Default: the synced one."),
     ] = None,
+    tables: Annotated[
+        list[str] | None, typer.Option("--tables", metavar="GLOB", help=f"Publish only these tables. {SEVERAL}")
+    ] = None,
+    skip_tables: Annotated[
+        list[str] | None, typer.Option("--skip-tables", metavar="GLOB", help=f"Leave these tables out. {SEVERAL}")
+    ] = None,
+    accept_new_tables: Annotated[
+        bool, typer.Option("--accept-new-tables", help="Also publish the tables that the earlier copy lacked.")
+    ] = False,
     tables_json: Annotated[
         list[Path] | None,
-        typer.Option("--tables-json", help="The sensitive columns, as `cloudquery tables` writes them. Repeatable."),
+        typer.Option("--tables-json", help="More sensitive columns, as `cloudquery tables` writes them. Repeatable."),
     ] = None,
     allow_missing: Annotated[
-        bool, typer.Option("--allow-missing", help="Let steps name tables, columns and paths that they do not find.")
+        bool,
+        typer.Option("--allow-missing", help="Let steps name tables, columns, paths and values that they do not find."),
+    ] = False,
+    allow_repeats: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--allow-repeats", metavar="TABLE.COLUMN", help=f"Publish a column that repeats a hidden value. {SEVERAL}"
+        ),
+    ] = None,
+    like_cloudquery: Annotated[
+        bool,
+        typer.Option("--like-cloudquery", help="Give CloudQuery's own output: unsalted hashes, and its leaks."),
     ] = False,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show what becomes of each column; write nothing.")
+        bool, typer.Option("--dry-run", help="Make every check, and show what becomes of each column; write nothing.")
     ] = False,
     dsn: DsnOption = None,
     config: ConfigOption = None,
@@ -59,8 +80,13 @@ def transform(
         schema=schema,
         to_schema=to_schema,
         to_dsn=to_dsn,
+        tables=tables or [],
+        skip_tables=skip_tables or [],
+        accept_new_tables=accept_new_tables,
         tables_json=tables_json or [],
         allow_missing=allow_missing,
+        allow_repeats=allow_repeats or [],
+        like_cloudquery=like_cloudquery,
         dry_run=dry_run,
     )
     for warning in summary.warnings:
@@ -81,4 +107,6 @@ def _actions(summary: "Summary") -> list[dict[str, object]]:
             lines.append((table.table, f"published as {table.published_as}", None))
         lines += [(table.table, action.replace("_", " "), fields[action]) for action in ACTIONS if fields[action]]
     lines += [(name, "no longer published", None) for name in summary.dropped]
+    lines += [(name, "emptied, as its synced table is absent", None) for name in summary.emptied]
+    lines += [(name, "left out, as it is new", None) for name in summary.left_out]
     return [{"table": table, "action": action, "columns": columns} for table, action, columns in lines]

@@ -1,4 +1,4 @@
--- The columns of some tables. A column is pinned if a user's view, index, grant, comment or the like refers to it.
+-- The columns of some tables. A column is in use if a user's view, index, grant, comment or the like refers to it.
 select
     a.attrelid,
     a.attname,
@@ -13,7 +13,7 @@ select
                 on (d.classid, d.objid) = (own.tableoid, own.oid) and own.contype in ('p', 'n')
             where (d.refclassid, d.refobjid, d.refobjsubid) = ('pg_catalog.pg_class'::regclass, a.attrelid, a.attnum)
                 and own.oid is null
-        ) as pinned,
+        ) as is_in_use,
     k.conname as key_name,
     array_position(k.conkey, a.attnum) as key_position
 from pg_catalog.pg_attribute a

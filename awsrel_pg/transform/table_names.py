@@ -1,12 +1,17 @@
-"""The part of Go's text/template that table names need: .OldName, slice, printf, eq, pipes, if and trim markers."""
+"""The names of published tables, and the part of Go's text/template that `change_table_names` needs."""
 
 import json
 import re
 from collections.abc import Callable, Iterator
 
+from awsrel_pg.config.validation import blaming
 from awsrel_pg.errors import Refused
+from awsrel_pg.globs import matcher
+from awsrel_pg.schema.install import EDGE_TABLE
 
 MAX_LENGTH = 500
+MAX_NAME_BYTES = 63
+RESERVED = matcher(["awsrel_*", f"{EDGE_TABLE}*", "aws_resource_adjacency"])
 
 Value = str | int | bool
 Template = Callable[[str], str]
@@ -17,6 +22,21 @@ OPENING = re.compile(r"\s*\{\{-\s|\{\{")
 ACTION = re.compile(rf'((?:{STRING}|[^"])*?)(?:\s-\}}\}}\s*|\}}\}})')
 TOKEN = re.compile(rf"{STRING}|\||[^\s|]+")
 SUPPORTED = "Templates may use .OldName, slice, printf with %s, eq, |, if, else and end."
+
+
+def check_name(name: str) -> None:
+    """PostgreSQL would cut a long name short without an error."""
+    if not 0 < len(name.encode()) <= MAX_NAME_BYTES or "\0" in name:
+        raise Refused(f'"{name}" cannot be a name in PostgreSQL. Use 1 to {MAX_NAME_BYTES} bytes, none of them NUL.')
+
+
+def renamed(old_name: str, template: str) -> str:
+    with blaming(f'for "{old_name}"'):
+        name = parse_template(template)(old_name)
+        check_name(name)
+        if RESERVED(name):
+            raise Refused(f'the name "{name}" is reserved for awsrel-pg. Choose another.')
+    return name
 
 
 def parse_template(text: str) -> Template:
