@@ -259,8 +259,8 @@ class StepPlanner:
                 self._filter(table, column, value)
             elif any(removed.name == entry.column for removed in table.removed):
                 self._too_late(f'removed "{entry.text}", so no row is dropped for it.')
-            elif value and self._needs_the_arn(table, entry.column):
-                self._filter_by_arn(table, entry.column, value)
+            elif value and entry.column in STAND_INS and not self._checks.like_cloudquery:
+                self._filter_indirectly(table, entry.column, value)
 
     def _filter(self, table: TablePlan, column: Column, value: str | None) -> None:
         if value is not None and column.was("hidden"):
@@ -272,19 +272,22 @@ class StepPlanner:
             column = Column(column.name, "jsonb", f"pg_catalog.to_jsonb({column.read})")
         table.operations.append(Filter(self.label, column, partial(self._drops, values.equals(column.type, value))))
 
-    def _needs_the_arn(self, table: TablePlan, name: str) -> bool:
-        """Whether only its ARN says which account or region a row of the table is in."""
-        if self._checks.like_cloudquery or name not in STAND_INS:
-            return False
-        return "arn" in table.source.columns and table.source.columns.keys().isdisjoint([name, STAND_INS[name]])
+    def _filter_indirectly(self, table: TablePlan, name: str, value: str) -> None:
+        """For a table that has no column for its rows' account or region, but states it in another way."""
 
-    def _filter_by_arn(self, table: TablePlan, name: str, value: str) -> None:
-        def matches(cell: bytes) -> bool:
+        def is_in_arn(cell: bytes) -> bool:
             arn = Arn.parse(cell.decode())
             return arn is not None and value == (arn.region if name == "region" else arn.account)
 
-        synced_arn = Column("arn", "text", "arn")
-        table.operations.append(Filter(self.label, synced_arn, partial(self._drops, matches)))
+        synced = table.source.columns
+        if name in synced or STAND_INS[name] in synced:
+            return
+        for column, matches in (("arn", is_in_arn), (f"owner_{name}", values.equals("text", value))):
+            if column in synced:
+                table.operations.append(
+                    Filter(self.label, Column(column, "text", column), partial(self._drops, matches))
+                )
+                return
 
     def _too_late(self, fault: str) -> None:
         message = f"an earlier step {fault} Move this step up."

@@ -23,7 +23,7 @@ from awsrel_pg.transform.plan import Column, TablePlan, TableSummary
 from awsrel_pg.transform.planner import Checks, Planner
 from awsrel_pg.transform.publish import Publication, Replacement, publish, rehearse
 from awsrel_pg.transform.repeats import Repeats
-from awsrel_pg.transform.sensitive import Sensitive, built_in, read_marked
+from awsrel_pg.transform.sensitive import Sensitive, built_in, read_sensitive
 from awsrel_pg.transform.sinks import Sink, Spool, check_key
 from awsrel_pg.transform.steps import ObfuscateSensitive, Step, parse_steps
 from awsrel_pg.transform.table_names import check_name
@@ -256,7 +256,7 @@ def _sensitive(steps: Mapping[str, Step], tables_json: Sequence[Path], like_clou
     labels = [label for label, step in steps.items() if isinstance(step, ObfuscateSensitive)]
     if labels and like_cloudquery and not tables_json:
         raise Refused(f"{labels[0]} needs --tables-json with --like-cloudquery. `cloudquery tables` writes that file.")
-    return Sensitive(read_marked(tables_json), built_in() if labels and not like_cloudquery else {})
+    return Sensitive(read_sensitive(tables_json), built_in() if labels and not like_cloudquery else {})
 
 
 def _place_matcher(places: Sequence[str]) -> Callable[[TablePlan, Column], bool]:

@@ -47,7 +47,7 @@ class Listed(msgspec.Struct):
     relations: "list[Listed] | None" = None
 
 
-def read_marked(paths: Sequence[Path]) -> Lists:
+def read_sensitive(paths: Sequence[Path]) -> Lists:
     """Every table that the files list, children included, with its sensitive columns and paths."""
     marked: dict[str, list[str]] = {}
     for path in paths:

@@ -63,12 +63,13 @@ def test_an_account_or_a_region_goes_however_a_table_states_it(db, publish, colu
     request = f"request_{column}"
     make_table(db, "own", {column: goes, "name": "a"}, {column: stays, "arn": arn(goes), "name": "b"})
     make_table(db, "requested", {request: goes, "name": "a"}, {request: stays, "name": "b"})
+    make_table(db, "owned", {f"owner_{column}": goes, "name": "a"}, {f"owner_{column}": stays, "name": "b"})
     make_table(db, "arn_only", {"arn": arn(goes), "name": "a"}, {"arn": arn(stays), "name": "b"})
     make_table(
         db, "with_both", {column: goes, request: stays, "name": "a"}, {column: stays, request: goes, "name": "b"}
     )
     summary = publish(step("drop_rows", "*", column, value=goes))
-    assert [names(db, table.table) for table in summary.tables] == [["b"]] * 4
+    assert [names(db, table.table) for table in summary.tables] == [["b"]] * 5
     publish(step("drop_rows", "requested", column, value=goes))
     assert names(db, "requested") == ["b"]
 
