@@ -71,6 +71,7 @@ class Diagram:
     account_names: Mapping[str, str] = field(default_factory=dict)
     is_answer: bool = True  # An answer flows from left to right. A map is grouped by account, region and VPC.
     is_partial: bool = False  # The map holds only a part of the graph.
+    status_prefix: str = ""  # Goes before each effect, where that is not an effect on the box itself.
     boxes: dict[str, dict[str, Any]] = field(default_factory=dict)
     links: dict[Link, None] = field(default_factory=dict)  # A set that keeps its order.
 
@@ -125,8 +126,7 @@ class Diagram:
         against_flow: bool = False,
     ) -> None:
         """Adds an arrow. `reason` names the field, rule or route behind it, and the meaning `mention` dashes it."""
-        words = "belongs to it" if reason.endswith("_cq_parent_id") else reason
-        self.links[Link(source, target, words, meaning, status, against_flow)] = None
+        self.links[Link(source, target, reason, meaning, status, against_flow)] = None
 
     def write(self, path: Path, *, focus: str | None = None, only_its_links: bool = False) -> Written:
         """Writes the page. It opens with the box `focus` selected, among all the others or with only its links."""
@@ -143,9 +143,7 @@ class Diagram:
             "opensAround": only_its_links,
             "isPartial": self.is_partial,
             "isAnswer": self.is_answer,
-            "statuses": {
-                name: STATUSES[name]._asdict() for name in sorted(filter(None, used), key=list(STATUSES).index)
-            },
+            "statuses": {name: self._status(name) for name in sorted(filter(None, used), key=list(STATUSES).index)},
             "focus": positions[focus] if focus else None,
             "nodes": [_node(box_id, box) for box_id, box in self.boxes.items()],
             "links": [(positions[source], positions[target], *rest) for source, target, *rest in self.links],
@@ -153,6 +151,10 @@ class Diagram:
         with replacing(path) as (file,):
             file.write(_page(data))
         return Written(len(self.boxes), len(self.links), list(self.notes))
+
+    def _status(self, name: str) -> dict[str, str]:
+        words, colour = STATUSES[name]
+        return {"words": words if name == "start" else self.status_prefix + words, "colour": colour}
 
 
 def label_of(row: Mapping[str, Any]) -> str:

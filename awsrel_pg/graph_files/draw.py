@@ -7,7 +7,8 @@ from awsrel_pg.aws.arn import Arn
 from awsrel_pg.graph_files.diagram import Diagram, label_of
 from awsrel_pg.graph_files.files import Written, require_writable
 from awsrel_pg.graph_files.surroundings import further_links, vpcs_of
-from awsrel_pg.questions.naming import local_part, reason, type_name
+from awsrel_pg.graph_files.walks import link_reason
+from awsrel_pg.questions.naming import local_part, type_name
 from awsrel_pg.questions.session import Answer, Row, filters, session
 from awsrel_pg.questions.tags import tag_list
 
@@ -34,7 +35,9 @@ def draw(
     is_partial = any([resource, account, region, wanted_tags])
     with session(dsn, schema) as opened:
         scope = filters(account, region, table, sync_group) | {"tags": wanted_tags}
-        elements = opened.ask("awsrel_graph", resource=resource, max_depth=depth, max_rows=limit, **scope)
+        elements = opened.ask(
+            "awsrel_graph", resource=resource, max_depth=depth, max_rows=limit, with_implied=True, **scope
+        )
         nodes = [row for row in elements if row["element"] == "node"]
         vpcs = vpcs_of(opened.connection, nodes, sync_group)
         at_edge = [node for node in nodes if is_partial and _may_link_further(node, depth or 1)]
@@ -80,7 +83,7 @@ def _scope_title(answer: Answer, account: str | None, region: str | None, tags: 
 
 
 def _add_link(diagram: Diagram, holder: str, target: str, row: Row) -> None:
-    why = reason(diagram.boxes[holder]["table"], row["source_table"], row["source_column"])
+    why = link_reason(row | {"direction": "incoming", "table": diagram.boxes[holder]["table"]}, "")
     diagram.add_link(holder, target, why, meaning=row["meaning"])
 
 

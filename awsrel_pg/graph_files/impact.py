@@ -1,9 +1,9 @@
 """The diagrams of impact, needs and path."""
 
-from awsrel_pg.graph_files.diagram import Diagram
+from awsrel_pg.graph_files.diagram import Diagram, label_of
 from awsrel_pg.graph_files.walks import add_path, add_walk
 from awsrel_pg.questions.effects import in_a_sentence
-from awsrel_pg.questions.naming import name_and_id, type_name
+from awsrel_pg.questions.naming import type_name
 from awsrel_pg.questions.session import Answer, Row
 from awsrel_pg.questions.walks import Impact
 
@@ -14,7 +14,7 @@ def impact_diagram(answer: Impact) -> Diagram:
         answer,
         f"What depends on {_called(starts[0]) if len(starts) == 1 else f'{len(starts):,} resources'}",
         arrows="An arrow leads to a resource that depends on the one before it.",
-        summary=f"Resources by effect: {in_a_sentence(answer)}." if answer.rows else "Nothing in the graph does.",
+        summary=f"{_counted(answer)} ({in_a_sentence(answer)})." if answer.rows else "Nothing in the graph does.",
     )
     add_walk(diagram, starts, answer.rows)
     return diagram
@@ -25,9 +25,12 @@ def needs_diagram(answer: Answer) -> Diagram:
     diagram = Diagram.of(
         answer,
         f"What {_called(answer.resource)} needs",
-        arrows="An arrow leads to a resource that the one before it needs. Its colour is the effect of losing it.",
-        summary=f"Resources by effect: {in_a_sentence(answer)}." if answer.rows else "Nothing in the graph.",
+        arrows="An arrow leads to a resource that the one before it needs.",
+        summary=f"{_counted(answer)}, coloured by the effect of losing each."
+        if answer.rows
+        else "Nothing in the graph.",
     )
+    diagram.status_prefix = "if lost: "
     add_walk(diagram, [answer.resource], answer.rows)
     return diagram
 
@@ -45,4 +48,8 @@ def path_diagram(answer: Answer) -> Diagram:
 
 
 def _called(row: Row) -> str:
-    return f"{type_name(row['table'])} {name_and_id(row['identifier'], row['name'])[0]}"
+    return f"{type_name(row['table'])} {label_of(row)}"
+
+
+def _counted(answer: Answer) -> str:
+    return f"{len(answer):,}{' or more' * answer.truncated} resource{'s' * (len(answer) != 1)}"

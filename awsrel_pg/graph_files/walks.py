@@ -15,7 +15,7 @@ def add_walk(diagram: Diagram, starts: Iterable[Row], rows: Sequence[Row], *, st
     for row in rows:
         diagram.add_resource(row, status=row.get("effect"))
     for row in rows:
-        why = link_words(row, diagram.boxes[row["parent_id"]].get("table", ""))
+        why = link_reason(row, diagram.boxes[row["parent_id"]].get("table", ""))
         diagram.add_link(row["parent_id"], row["id"], why, status=row.get("effect"), meaning=row["meaning"])
 
 
@@ -28,7 +28,12 @@ def add_path(diagram: Diagram, rows: Sequence[Row]) -> None:
         diagram.add_link(
             holder["id"],
             target["id"],
-            link_words(row, before["table"]),
+            link_reason(row, before["table"]),
             meaning=row["meaning"],
             against_flow=holder is row,
         )
+
+
+def link_reason(row: Row, previous_table: str) -> str:
+    """A link's main reason alone. A line has no room for the other fields, and shows a mention by its dashes."""
+    return link_words(row | {"fields": None, "meaning": None}, previous_table)

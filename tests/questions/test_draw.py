@@ -1,14 +1,16 @@
 """The page that `draw` writes, worked as a user would in Chromium and in Firefox."""
 
+import hashlib
 import json
 import random
 import shutil
-from collections import defaultdict
 from datetime import UTC, datetime
 from itertools import combinations
 from xml.etree import ElementTree
 
+import psycopg
 import pytest
+from psycopg.rows import dict_row
 
 import awsrel_pg
 from awsrel_pg.graph_files import surroundings
@@ -79,6 +81,23 @@ def data_of(file):
     return json.loads(file.read_text().partition('type="application/json">')[2].partition("</script>")[0])
 
 
+def neighbour_counts(file):
+    """For each box, how many resources refer to it and how many it refers to, in the page or outside it."""
+    page = data_of(file)
+    counts = [[node.get("outside", {}).get(side, 0) for side in ("referrers", "targets")] for node in page["nodes"]]
+    for source, target in {tuple(link[:2]) for link in page["links"]}:
+        counts[target][0] += 1
+        counts[source][1] += 1
+    return {node["id"]: count for node, count in zip(page["nodes"], counts, strict=True)}
+
+
+@pytest.fixture(scope="module")
+def whole_graph_counts(day1, tmp_path_factory):
+    file = tmp_path_factory.mktemp("whole") / "graph.html"
+    awsrel_pg.draw(file, day1)
+    return neighbour_counts(file)
+
+
 def boxes(page):
     return {box["label"]: box for box in page.evaluate(BOXES)}
 
@@ -113,27 +132,21 @@ def assert_readable(page):
         WORKER | {"limit": 5},
         {"account": A},
         {"account": SHARED, "region": R},
-        {"tags": "team=app"},
-        {},
+        {"tags": "Name=app"},
     ],
     ids=str,
 )
-def test_each_count_of_neighbours_is_the_whole_graphs(day1, tmp_path, scope):
-    referrers, targets = defaultdict(set), defaultdict(set)
-    for link in elements(day1)[1]:
-        referrers[link["target_id"]].add(link["id"])
-        targets[link["id"]].add(link["target_id"])
+def test_each_count_of_neighbours_is_the_whole_graphs(day1, tmp_path, whole_graph_counts, scope):
     awsrel_pg.draw(tmp_path / "graph.html", day1, **scope)
-    page = data_of(tmp_path / "graph.html")
-    pairs = {(source, target) for source, target, *_ in page["links"]}
-    for position, (node, exported) in enumerate(zip(page["nodes"], elements(day1, **scope)[0], strict=True)):
-        outside = node.get("outside", {})
-        assert sum(target == position for _, target in pairs) + outside.get("referrers", 0) == len(
-            referrers[exported["id"]]
-        )
-        assert sum(source == position for source, _ in pairs) + outside.get("targets", 0) == len(
-            targets[exported["id"]]
-        )
+    counts = neighbour_counts(tmp_path / "graph.html")
+    assert counts == {box: whole_graph_counts[box] for box in counts}
+
+
+def test_counts_agree_with_show(day1, whole_graph_counts):
+    for node in random.Random(1).sample([node for node in elements(day1)[0] if not node["missing"]], 25):
+        rows = [row for row in awsrel_pg.show(node["cq_id"], day1, table=node["table"]) if row["meaning"] != "record"]
+        expected = [sum(row["direction"] == direction for row in rows) for direction in ("incoming", "outgoing")]
+        assert whole_graph_counts[hashlib.sha256(node["id"].encode()).hexdigest()[:12]] == expected, node
 
 
 def test_the_edge_of_a_page_says_how_many_are_outside(browser, drawn, hub):
@@ -164,7 +177,9 @@ def test_targets_with_no_row_are_marked_everywhere_and_can_be_found(browser, dra
 
 
 def test_a_line_between_accounts_lists_both_directions(browser, drawn, day1):
-    nodes, links = elements(day1)
+    with psycopg.connect(day1, row_factory=dict_row) as connection:
+        rows = connection.execute("select * from awsrel_graph(with_implied => true)").fetchall()
+    nodes, links = ([row for row in rows if row["element"] == element] for element in ("node", "link"))
     accounts = {node["id"]: node["account_id"] for node in nodes if ":aws:policy/" not in node["id"]}
     ends = [(accounts.get(link["id"]), accounts.get(link["target_id"])) for link in links]
     there, back = ends.count((A, SHARED)), ends.count((SHARED, A))

@@ -8,6 +8,7 @@ const LABEL_WIDTH = 124;
 const LABEL_ROW_HEIGHT = 14;
 const MAX_LAYERED_PLACES = 8;
 const MAX_UNWRAPPED_CHAIN = 4;
+const MAX_ROOMY_FLOW = 32;
 const MAX_LABELLED_DEPTH = 3;
 
 const ruler = document.createElement("canvas").getContext("2d");
@@ -55,15 +56,15 @@ function labelRows(text) {
 // A flow has no frames for places, so a box names its account and region where they differ from the first resource's.
 function placeRow(tree, item) {
   if (tree.style !== "flow") return "";
-  const home = tree.root.members.find((member) => member.account);
   function part(name, nameOf) {
+    const home = tree.root.members.find((member) => member[name]);
     const values = distinct(
       membersOf(item)
         .map((member) => member[name])
         .filter(Boolean),
     );
     if (values.length > 1) return counted(values.length, name);
-    return (item === home || values[0] !== home?.[name]) && nameOf(values[0]);
+    return (membersOf(item).includes(home) || values[0] !== home?.[name]) && nameOf(values[0]);
   }
   const parts = [
     part("account", (account) => graph.accountNames[account] ?? account),
@@ -114,6 +115,12 @@ const FLOW = {
   "elk.layered.layering.strategy": "LONGEST_PATH_SOURCE",
   "elk.separateConnectedComponents": false,
 };
+// Straight lines cost height. Without them, a flow is no taller than its longest column.
+const TIGHT_FLOW = {
+  ...FLOW,
+  "elk.layered.nodePlacement.strategy": "SIMPLE",
+  "elk.layered.spacing.nodeNodeBetweenLayers": 44,
+};
 const LONG_CHAIN = {
   ...LAYERED,
   "elk.layered.wrapping.strategy": "MULTI_EDGE",
@@ -126,7 +133,8 @@ function arrangement(tree, group, lines) {
   const isRoot = group === tree.root;
   if (tree.style === "small map") return { ...LAYERED, "elk.hierarchyHandling": "INCLUDE_CHILDREN" };
   if (tree.style === "flow" && isRoot) {
-    return isChain(tree, lines) && group.children.length > MAX_UNWRAPPED_CHAIN ? LONG_CHAIN : FLOW;
+    if (isChain(tree, lines) && group.children.length > MAX_UNWRAPPED_CHAIN) return LONG_CHAIN;
+    return group.children.length > MAX_ROOMY_FLOW ? TIGHT_FLOW : FLOW;
   }
   if (tree.style === "flow") return { ...PACKED, "elk.aspectRatio": 0.8 };
   // Among many boxes that are densely linked, layers would be too wide to read.

@@ -212,7 +212,7 @@ function lineShape(line, { isLit = false, isFaded = false }) {
     {
       class: classes({
         line: true,
-        unrouted: !route,
+        faint: !route && !view.crossAccountOnly,
         mention: line.links.every(isMention),
         lit: isLit,
         faded: isFaded,
@@ -229,7 +229,12 @@ function lineShape(line, { isLit = false, isFaded = false }) {
   );
 }
 
-const shownLines = () => standingLines(view.tree, view.open, view.tree.links.filter(isLinkShown));
+// Links between accounts are few, so when only they are shown, each is drawn between the boxes at its ends.
+function shownLines() {
+  const shown = view.tree.links.filter(isLinkShown);
+  if (view.crossAccountOnly) return linesOf(view.tree, view.open, shown, betweenBoxes);
+  return standingLines(view.tree, view.open, shown);
+}
 
 // The lines from an item to each box that it is linked with. No link to anything outside the item is left out.
 function linesFrom(item) {
@@ -274,9 +279,10 @@ function drawPicture() {
 
   const standing = [...shownLines().values()];
   const unlit = standing.filter((line) => !lit.has(line.id)).map((line) => lineShape(line, { isFaded: fades }));
-  // Lit lines pass over the boxes, so that each can be followed. Copies under the boxes take the clicks.
   const litShapes = [...lit.values()].map((line) => lineShape(line, { isLit: true }));
-  const over = shape("g", { class: "preview" }, ...litShapes.map((made) => made.cloneNode(true)));
+  // A strong line that passed under a box would seem to start at it. So it is drawn again on top, where it takes no clicks.
+  const strong = [...(view.crossAccountOnly ? unlit : []), ...litShapes];
+  const over = shape("g", { class: "preview" }, ...strong.map((made) => made.cloneNode(true)));
   byId("world").replaceChildren(
     ...frames,
     ...unlit,

@@ -106,10 +106,10 @@ function aimAtSelection() {
   if (item) bringIntoView(rectangleOf(item), linkedItems().map(rectangleOf));
 }
 
-// Fits the whole picture if its labels stay legible. Otherwise it starts at the selection, or where a flow starts.
+// Fits the whole picture if its labels stay nearly legible. Otherwise it starts at the selection, or where a flow starts.
 function aimAtStart() {
   fit(view.layout.bounds);
-  if (currentCamera().scale >= LEGIBLE_SCALE) return;
+  if (currentCamera().scale >= 0.8 * LEGIBLE_SCALE) return;
   if (view.tree.items.has(view.selected)) aimAtSelection();
   else if (view.tree.style === "flow") {
     const first = rectangleOf(view.tree.root.children[0]);

@@ -18,13 +18,13 @@ end;
 create function awsrel_graph_body(
     resource text default null, max_depth integer default null, in_account text default null, in_region text default null,
     in_table text default null, sync_group text default null, max_rows integer default null,
-    records boolean default false, tags text[] default null
+    records boolean default false, tags text[] default null, with_implied boolean default false
 )
 returns table (
     element text, id text, "table" text, cq_id uuid, identifier text, name text, account_id text, region text,
     missing boolean, depth integer, source_table text, source_column text, meaning text, target_id text,
     target_table text, target_cq_id uuid, target_identifier text, target_name text, truncated boolean,
-    in_scope boolean
+    in_scope boolean, implied text
 )
 language plpgsql stable set work_mem = '64MB' as $$
 #variable_conflict use_column
@@ -65,7 +65,7 @@ begin
         );
     else
         starts := awsrel_resolve(resource, in_account, in_region, in_table, picked);
-        walk := awsrel_walk(starts, walked, coalesce(max_depth, 1), coalesce(max_rows, 50000), picked);
+        walk := awsrel_walk(starts, walked, coalesce(max_depth, 1), coalesce(max_rows, 50000), picked, with_implied);
         near := walk.hops;
         cut := walk.cut;
         if records then
@@ -101,16 +101,16 @@ begin
         -- A link within the scope is taken once, from the end that holds it. `leaves` marks one whose far end is outside.
         select case when s.direction = 'outgoing' then near.node else s.node end as holder,
                case when s.direction = 'outgoing' then s.node else near.node end as target,
-               s.source_table, s.source_column, s.meaning, case when s.leaves then s.node end as outsider
+               s.source_table, s.source_column, s.meaning, s.implied, case when s.leaves then s.node end as outsider
         from batches b
         cross join lateral (
-            select distinct on (from_key collate "C", (node).key collate "C", direction, source_table, source_column) *
-            from awsrel_step(b.nodes, case when is_part then meanings else '{}' end, meanings, null, picked) s,
+            select distinct on (from_key collate "C", (node).key collate "C", direction, source_table, source_column, implied) *
+            from awsrel_step(b.nodes, case when is_part then meanings else '{}' end, meanings, null, picked, with_implied) s,
                  lateral (select (node).key in (select (i.node).key from inside i) is not true as leaves) far
             where case when not leaves then direction = 'outgoing'
                        -- Every account lists an AWS-managed policy, so its users outside the scope are left out.
                        else resource is null and (direction = 'outgoing' or from_key not like 'arn:%::aws:%') end
-            order by from_key collate "C", (node).key collate "C", direction, source_table, source_column,
+            order by from_key collate "C", (node).key collate "C", direction, source_table, source_column, implied,
                      (node).rank, (node).cq_id
         ) s
         cross join lateral (select (b.by_key ->> s.from_key)::awsrel_node as node offset 0) near
@@ -119,7 +119,7 @@ begin
         from (
             select distinct on ((node).key collate "C")
                    'node' as element, node, depth, null as source_table, null as source_column, null as meaning,
-                   null::awsrel_node as target, in_scope
+                   null::awsrel_node as target, in_scope, null as implied
             from (
                 select node, depth, true as in_scope from inside
                 union all
@@ -129,13 +129,13 @@ begin
         ) nodes
         union all
         select 'link', holder, null, source_table, source_column,
-               case when (holder).is_record then 'record' else meaning end, target, null
+               case when (holder).is_record then 'record' else meaning end, target, null, implied
         from links
     )
     select e.element, (e.node).key, (e.node).table_name, (e.node).cq_id, (e.node).identifier, (e.node).name,
            (e.node).account_id, (e.node).region, (e.node).missing, e.depth, e.source_table, e.source_column, e.meaning,
            (e.target).key, (e.target).table_name, (e.target).cq_id, (e.target).identifier, (e.target).name,
-           cut is not null, e.in_scope
+           cut is not null, e.in_scope, e.implied
     from elements e;
     perform awsrel_note_cut(cut);
 end

@@ -13,14 +13,14 @@ with asked as materialized (
     select array[node], %(meanings)s, '{}', %(max_count)s from asked where is_hub
 ), steps as materialized (
     select s.*, (s.node).key in (select unnest(%(drawn)s::text[])) is true as is_drawn
-    from batches b, awsrel_step(b.nodes, b.incoming, b.outgoing, b.max_rows, %(group)s) s
+    from batches b, awsrel_step(b.nodes, b.incoming, b.outgoing, b.max_rows, %(group)s, with_implied => true) s
 )
-select distinct from_key as id, direction, (node).key as other_id, source_table, source_column, meaning,
+select distinct from_key as id, direction, (node).key as other_id, source_table, source_column, meaning, implied,
        null::bigint as outside, null::boolean as cut
 from steps
 where is_drawn
 union all
-select from_key, direction, null, null, null, null, count(distinct (node).key collate "C"), bool_or(cut)
+select from_key, direction, null, null, null, null, null, count(distinct (node).key collate "C"), bool_or(cut)
 from steps
 where not is_drawn
 group by from_key, direction
