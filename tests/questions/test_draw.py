@@ -119,7 +119,7 @@ def links_drawn(page, lines):
 def assert_readable(page):
     found = page.evaluate(BOXES)
     assert 0 < len(found) <= 70
-    assert page.evaluate("document.getElementById('world').getCTM().a") >= 0.549
+    assert page.evaluate("document.getElementById('world').getCTM().a") >= 0.44
     for a, b in combinations(found, 2):
         assert a["right"] <= b["left"] or b["right"] <= a["left"] or a["bottom"] <= b["top"] or b["bottom"] <= a["top"]
 

@@ -63,7 +63,8 @@ function describeResource(resource) {
     ),
     resource.missing &&
       warning(
-        "It has no row: it is gone, or its table or account is not synced. The dangling command lists what is known to be gone.",
+        "It has no row: it is gone, or its table or account is not synced. ",
+        "The dangling command lists what is known to be gone.",
       ),
     ...Object.entries(resource.details ?? {}).flatMap(([title, values]) => [
       element("h3", {}, title),

@@ -26,8 +26,9 @@ function textWidth(text, font) {
 function shortened(text, font, width) {
   if (textWidth(text, font) <= width) return text;
   const letters = [...text];
-  const cut = (kept) =>
-    `${letters.slice(0, Math.ceil(kept * 0.6)).join("")}…${letters.slice(letters.length - Math.floor(kept * 0.4)).join("")}`;
+  const start = (kept) => letters.slice(0, Math.ceil(kept * 0.6)).join("");
+  const end = (kept) => letters.slice(letters.length - Math.floor(kept * 0.4)).join("");
+  const cut = (kept) => `${start(kept)}…${end(kept)}`;
   let kept = Math.min(letters.length - 1, Math.floor(width / 4));
   while (kept > 1 && textWidth(cut(kept), font) > width) kept -= 1;
   return cut(kept);

@@ -96,7 +96,8 @@ function syncedText() {
   if (!graph.syncedAt) return "The time of the sync is unknown.";
   const time = new Date(graph.syncedAt);
   const days = Math.floor((Date.now() - time) / 86_400_000);
-  return `Synced ${time.toISOString().slice(0, 16).replace("T", " ")} UTC${days > 0 ? `, ${counted(days, "day")} ago` : ""}.`;
+  const age = days > 0 ? `, ${counted(days, "day")} ago` : "";
+  return `Synced ${time.toISOString().slice(0, 16).replace("T", " ")} UTC${age}.`;
 }
 
 byId("summary").textContent = graph.summary || totalsText();

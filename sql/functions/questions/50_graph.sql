@@ -104,7 +104,9 @@ begin
                s.source_table, s.source_column, s.meaning, s.implied, case when s.leaves then s.node end as outsider
         from batches b
         cross join lateral (
-            select distinct on (from_key collate "C", (node).key collate "C", direction, source_table, source_column, implied) *
+            select distinct on (
+                from_key collate "C", (node).key collate "C", direction, source_table, source_column, implied
+            ) *
             from awsrel_step(b.nodes, case when is_part then meanings else '{}' end, meanings, null, picked, with_implied) s,
                  lateral (select (node).key in (select (i.node).key from inside i) is not true as leaves) far
             where case when not leaves then direction = 'outgoing'
