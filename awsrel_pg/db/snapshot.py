@@ -13,6 +13,7 @@ from awsrel_pg.db.queries import query
 from awsrel_pg.errors import AwsrelError
 
 ATTEMPTS = 3
+MAX_STALL_SECONDS = 60  # If we stall this long while holding a synced table's lock, the server ends our session.
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
@@ -20,7 +21,7 @@ Row = tuple[Any, ...]
 logger = logging.getLogger(__name__)
 
 _NOTHING = sql.SQL("")
-_CHECK = 2  # the place of the check among the statements that take the lock
+_CHECK = 4  # The position of the check among the statements that take the lock.
 _UNLOCK = sql.SQL("rollback to savepoint reading; release savepoint reading")  # frees the lock, keeps the snapshot
 
 
@@ -85,6 +86,11 @@ def reading(connection: Connection, table: SyncedTable, *, first: sql.Composable
     connection.execute(_UNLOCK)
 
 
+def views_like_tables(connection: Connection, schema: str) -> list[str]:
+    """The views and foreign tables that would be sources if they were tables. No snapshot says whether they changed."""
+    return [name for (name,) in connection.execute(query("views_like_tables"), [schema])]
+
+
 def read_each(connection: Connection, queries: Sequence[tuple[SyncedTable, sql.Composable]]) -> list[list[Row]]:
     """Runs one small query on each table, as `reading` would, but all in one round trip."""
     if not queries:
@@ -104,8 +110,9 @@ def _lock_and_check(table: SyncedTable) -> sql.Composable:
     ]
     if table.partitioned:
         unchanged.append(query("same_partitions").format(table=table.oid, partitions=list(table.files)))
-    statements = sql.SQL("savepoint reading; lock table {} in access share mode; select {}")
-    return statements.format(table.rows, sql.SQL(" and ").join(unchanged))
+    return query("lock_synced_table").format(
+        table=table.rows, unchanged=sql.SQL(" and ").join(unchanged), stall=f"{MAX_STALL_SECONDS}s"
+    )
 
 
 def _require_unchanged(table: SyncedTable, check: list[Row]) -> None:

@@ -1,14 +1,17 @@
 """One call of `run`: where it goes, what it is to do, and when it began."""
 
+import logging
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
-from awsrel_pg.job.settings import Settings, Slots
+from awsrel_pg.job.settings import Scope, Settings, Slots
 
 Progress = Callable[[str], None]
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +28,14 @@ class Request:
     progress: Progress
     started: datetime = field(default_factory=lambda: datetime.now(UTC))
     clock: float = field(default_factory=time.perf_counter)
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.slots, self.settings.sync_group)
+
+    def announce(self, stage: str) -> None:
+        logger.info("%s.", stage, extra={"event": "stage", "seconds": self.seconds()})
+        self.progress(stage)
 
     def seconds(self) -> float:
         return round(time.perf_counter() - self.clock, 2)

@@ -1,22 +1,22 @@
-"""One run, from the lock to the commit."""
+"""One run, from the lock to the commit. `_update` shows its stages."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 
-from awsrel_pg.db import transactions
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
 from awsrel_pg.db.locks import Patience, lock_migrations, lock_slots
 from awsrel_pg.db.snapshot import discover, snapshot, until_stable
-from awsrel_pg.errors import Refused
-from awsrel_pg.job.read.plan import source_tables
+from awsrel_pg.db.transactions import search_path, writing
+from awsrel_pg.errors import AwsrelError, Refused
 from awsrel_pg.job.request import Progress, Request
 from awsrel_pg.job.settings import Settings, Slots, edge_types, listed, shard_slots
+from awsrel_pg.job.start import Start, look, source_tables
 from awsrel_pg.job.state import code_fingerprint
 from awsrel_pg.job.summary import Summary
-from awsrel_pg.job.update import Update
-from awsrel_pg.job.write.records import record_failure
+from awsrel_pg.job.write.records import record_failure, record_success
 from awsrel_pg.rules.load import read_rule_file
 from awsrel_pg.schema import install
 
@@ -59,11 +59,11 @@ def run(
     )
     reached = None
     try:
-        with connect(dsn) as writing:
-            destination = reached = resolve_schema(writing, schema)
+        with connect(dsn) as writer:
+            destination = reached = resolve_schema(writer, schema)
             started = {"event": "run_started", "schema": destination, "settings": request.described()}
             logger.info('Started a run on schema "%s".', destination, extra=started)
-            summary = until_stable(lambda: _attempt(request, writing, destination))
+            summary = until_stable(lambda: _attempt(request, writer, destination))
     except BaseException as error:
         if reached and not dry_run:
             record_failure(request, reached, error)
@@ -74,13 +74,49 @@ def run(
     return summary
 
 
-def _attempt(request: Request, writing: Connection, schema: str) -> Summary:
-    _upgrade_beforehand(request, writing, schema)
-    with transactions.writing(writing, schema, roll_back=request.dry_run):
-        lock_slots(writing, schema, request.slots, Patience.UNBOUNDED if request.wait else Patience.BRIEF)
+def _attempt(request: Request, writer: Connection, schema: str) -> Summary:
+    """One connection takes the lock and writes. Another reads, from one snapshot."""
+    _upgrade_beforehand(request, writer, schema)
+    with writing(writer, schema, roll_back=request.dry_run):
+        lock_slots(writer, schema, request.slots, Patience.UNBOUNDED if request.wait else Patience.BRIEF)
         # Only now, so that the snapshot holds what the last owner of the lock committed.
-        with connect(request.dsn) as reading, snapshot(reading):
-            return Update(request, writing, reading, schema).perform()
+        with connect(request.dsn) as reader, snapshot(reader):
+            reader.execute(search_path(schema))
+            start = look(request, writer, reader, schema)
+            if summary := start.unchanged_summary(request):
+                record_success(writer, request, summary)
+                return summary
+            with _temporary_space():
+                return _update(request, writer, reader, start)
+
+
+def _update(request: Request, writer: Connection, reader: Connection, start: Start) -> Summary:
+    from awsrel_pg.job.stages import Stages  # A run that has nothing to do never loads the rest of the job.
+
+    with Stages(request, writer, reader, start) as stages:
+        stages.plan()
+        with stages.preparing_tables():
+            changes = stages.find_changed_rows()
+            changed_keys = stages.index_targets(changes)
+            stages.add_dependants(changes, changed_keys)
+            outputs = stages.scan(changes)
+        summary = stages.write_edges(outputs, changes)
+        stages.record_history(summary)
+        stages.derive()
+        summary = stages.record_state(summary)
+    request.announce("Committing")
+    return summary
+
+
+@contextmanager
+def _temporary_space() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise AwsrelError(
+            f"The system refused a temporary file or a worker process: {error.strerror or error}.\n"
+            "Free some space, set TMPDIR to a larger disk, or try fewer --jobs."
+        ) from error
 
 
 def _upgrade_beforehand(request: Request, connection: Connection, schema: str) -> None:
@@ -88,7 +124,7 @@ def _upgrade_beforehand(request: Request, connection: Connection, schema: str) -
     is_first = install.installed_revision(connection, schema) is None and request.slots == Slots()
     if request.dry_run or is_first or install.is_current(connection, schema):
         return
-    with transactions.writing(connection, schema):
+    with writing(connection, schema):
         lock_migrations(connection, schema, Patience.UNBOUNDED if request.wait else Patience.BOUNDED)
         if not install.is_current(connection, schema):
             source_tables(schema, discover(connection, schema), request.settings)

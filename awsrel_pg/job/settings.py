@@ -25,6 +25,10 @@ class Slots(NamedTuple):
         return self.last - self.first + 1
 
     @property
+    def share(self) -> float:
+        return self.size / SLOT_COUNT
+
+    @property
     def ids(self) -> tuple[UUID, UUID]:
         return UUID(int=self.first << 120), UUID(int=((self.last + 1) << 120) - 1)
 
@@ -32,6 +36,19 @@ class Slots(NamedTuple):
         parts = min(parts, self.size)
         starts = [self.first + self.size * part // parts for part in range(parts + 1)]
         return [Slots(start, following - 1) for start, following in pairwise(starts)]
+
+
+class Scope(NamedTuple):
+    """The rows whose edges one run may write."""
+
+    slots: Slots
+    sync_group: str | None  # None for every group.
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        """What the run's queries need to keep to these rows."""
+        first_id, last_id = self.slots.ids
+        return {**self.slots._asdict(), "first_id": first_id, "last_id": last_id, "group": self.sync_group}
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import TableChanged, discover, snapshot, until_stable
 from awsrel_pg.errors import AwsrelError, Refused
 from awsrel_pg.job.read import summaries
-from awsrel_pg.job.read.survey import Survey, survey
+from awsrel_pg.job.read.survey import Survey, can_matter, survey
 from awsrel_pg.schema import install
 from awsrel_pg.text import some
 
@@ -117,7 +117,8 @@ def _read(connection: Connection, schema: str, sync_group: str | None, runs: int
             return Status(schema, None, {"not_built": "Nothing is installed. Build the graph with `awsrel-pg run`."})
         if not install.is_current(connection, schema):
             return Status(schema, revision, dict([_OLD_REVISION]))
-        found = survey(connection, discover(connection, schema))
+        surveyed = {name for (name,) in connection.execute("select table_name from awsrel_tables")}
+        found = survey(connection, [table for table in discover(connection, schema) if can_matter(table, surveyed)])
         _require_readable(connection, schema, found)
         parts = [_Part(*row) for row in connection.execute(query("status/parts"))]
         records = [RunRecord(*row) for row in connection.execute(query("status/runs"), [runs])]

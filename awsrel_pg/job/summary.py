@@ -21,3 +21,5 @@ class Summary:
     unchanged: bool = False  # nothing was synced or set differently since the last run, whose counts these are
     dry_run: bool = False
     seconds: float = 0
+    unjoined_accounts: int = 0  # Those of `unjoined` that lead to an account or a region.
+    ignored_views: list[str] = field(default_factory=list)  # Named aws_* and with a _cq_id, but not tables.

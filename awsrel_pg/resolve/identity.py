@@ -88,7 +88,7 @@ class Identity:
             return [[text] if text and len(text) <= MAX_NAME_LENGTH else [] for text in texts]
         return [_names(template, {name: cells[place] for name, place in read.items()}) for cells in rows]
 
-    def targets(self, rows: Sequence[Cells]) -> Iterator[tuple[Target, bool]]:
+    def targets(self, rows: Sequence[Cells], place_numbers: Iterable[int]) -> Iterator[tuple[Target, bool]]:
         """Each row as a target, with whether references from other sync groups may reach it."""
         located, by_own, current = list(map(self.locate, rows)), self._facts.target, self._estate.groups.current
         keys = [[row_key(self.table, cells[0] or "")] if self._is_parent else [] for cells in rows]
@@ -101,12 +101,13 @@ class Identity:
                 for value in values:
                     own.append(self._estate.name_key(kind, value, origin.place.home_account, origin.place.home_region))
         identifiers = self.identifiers(rows, [arn for arn, _ in located])
-        for cells, (arn, origin), identifier, own in zip(rows, located, identifiers, keys, strict=True):
+        described = zip(rows, located, identifiers, keys, place_numbers, strict=True)
+        for cells, (arn, origin), identifier, own, place_number in described:
             cq_id, place, found_by = cells[0] or "", origin.place, arn if by_own else ""
             target = Target(
                 self.table, cq_id, "" if identifier == found_by != "" else identifier or cq_id, found_by,
                 (self._within and cells[self._within]) or ("" if arn else cells[1] or ""),
-                place.group, place.source, place.account, place.region, own, origin.time or "",
+                place.group, place.source, place.account, place.region, own, place_number, origin.time or "",
             )  # fmt: skip
             yield target, bool(current) and (place.group, place.source, place.account) in current
 

@@ -1,47 +1,76 @@
 """The index from keys to target rows: a hash table in one file, which all workers share.
 
-As Python objects it would take a gigabyte for two million rows, in every process.
+As Python objects it would take a gigabyte for two million rows, in every process. It is built from segments, each of
+which holds a few hundred targets, and which a run can store for the next one.
 """
 
 import mmap
 import os
 import sys
 from array import array
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack
+from functools import cached_property
 from hashlib import sha1
-from typing import IO
+from itertools import chain, compress, repeat
+from typing import IO, NamedTuple
 from zlib import crc32
 
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
-ANY_GROUP = "\0"  # what references from other sync groups look under
+ANY_GROUP = "\0"  # References from other sync groups look under this one.
+LOOKUP_BYTES = 4  # A lookup is recorded as the hash of its key.
 
-_LENGTH_BITS = 26
+_LENGTH_BITS = 26  # An extent is a record's offset and its length, in one number.
 _REMEMBERED = 150_000
 
 
 class Target(Struct, frozen=True, gc=False, array_like=True):
     table: str
     cq_id: str
-    identifier: str  # "" if it is the ARN
+    identifier: str  # Empty if it is the ARN.
     arn: str
     parent: str  # Its parent's id if it has no ARN, or the cell that tells it from another resource with its ARN.
     group: str
     source: str
     account: str
     region: str
-    keys: list[str]  # besides the ARN
-    time: str  # last, so that the digest can leave it out
+    keys: list[str]  # Besides the ARN.
+    place: int  # The survey's number for its account and region.
+    time: str  # Last, so that the digest can leave it out.
 
 
-class Segment(Struct):
-    """Encoded targets, with the hash of each of their keys, and the place and digest of its target."""
+class Segment(Struct, gc=False):
+    """Some targets of one table. It has an entry for each key of each target."""
 
+    table: str
     records: bytes
-    hashes: "array[int]"
-    places: "array[int]"
+    cq_ids: list[str]  # One for each target.
+    entry_counts: list[int]
+    # Packed arrays, with an element for each entry: its key's hash, and its target's extent and digest.
+    hashes: bytes
+    extents: bytes
     digests: bytes
+
+    def entries(self) -> Iterator[tuple[int, int]]:
+        """Each entry's hash and digest, which are all that a lookup's checksum depends on."""
+        return zip(array("I", self.hashes), array("Q", self.digests), strict=True)
+
+    def split(self, cq_ids: Collection[str]) -> tuple["Segment", "Segment"]:
+        """The targets that have one of the ids, and the rest."""
+        matches = list(map(cq_ids.__contains__, self.cq_ids))
+        return self._only(matches), self._only([not match for match in matches])
+
+    def _only(self, wanted: list[bool]) -> "Segment":
+        by_entry = list(chain.from_iterable(map(repeat, wanted, self.entry_counts)))
+        arrays = {"hashes": "I", "extents": "Q", "digests": "Q"}
+        packed = {
+            name: array(code, compress(array(code, getattr(self, name)), by_entry)).tobytes()
+            for name, code in arrays.items()
+        }
+        counts = list(compress(self.entry_counts, wanted))
+        return replace(self, cq_ids=list(compress(self.cq_ids, wanted)), entry_counts=counts, **packed)
 
 
 _encode = msgpack.Encoder().encode
@@ -49,76 +78,107 @@ _decode = msgpack.Decoder(Target).decode
 
 
 def segment(targets: Iterable[tuple[Target, bool]]) -> Segment:
-    """Encodes targets, each with whether references from other sync groups may reach it."""
-    records, places, digests = bytearray(), array("Q"), []
+    """Encodes one table's targets, each with whether references from other sync groups may reach it."""
+    table, records, extents, digests = "", bytearray(), array("Q"), []
     keys: list[str] = []
+    cq_ids, entry_counts = [], []
     for target, shared in targets:
-        record = _encode(target)
+        table, record = target.table, _encode(target)
         own = [target.arn, *target.keys] if target.arn else target.keys
         if target.group or shared:
             own = [group + key for group in (target.group, ANY_GROUP)[: 1 + shared] for key in own]
         keys += own
-        places.extend([len(records) << _LENGTH_BITS | len(record)] * len(own))
+        cq_ids.append(target.cq_id)
+        entry_counts.append(len(own))
+        extents.extend([len(records) << _LENGTH_BITS | len(record)] * len(own))
         digests.append(sha1(record[: -1 - len(target.time)]).digest()[:8] * len(own))
         records += record
-    return Segment(bytes(records), array("I", map(crc32, map(str.encode, keys))), places, b"".join(digests))
+    hashes = array("I", map(crc32, map(str.encode, keys)))
+    return Segment(table, bytes(records), cq_ids, entry_counts, hashes.tobytes(), extents.tobytes(), b"".join(digests))
 
 
 def write_index(file: IO[bytes], segments: Iterable[Segment]) -> None:
-    hashes, places, digests, size = array("I"), array("Q"), bytearray(), 0
+    hashes, extents, digests, size = array("I"), array("Q"), bytearray(), 0
     for part in segments:
-        hashes += part.hashes
-        places.extend(map((size << _LENGTH_BITS).__add__, part.places))
+        hashes.frombytes(part.hashes)
+        extents.extend(map((size << _LENGTH_BITS).__add__, array("Q", part.extents)))
         digests += part.digests
         size += file.write(part.records)
-    slots = _slots(len(hashes))
-    heads, following = array("i", [-1]) * slots, array("i")
-    for entry, slot in enumerate(map(slots.__rmod__, hashes)):
-        following.append(heads[slot])
-        heads[slot] = entry
-    file.writelines((places, digests, hashes, following, heads, array("Q", [size, len(hashes)])))
+    buckets = 2 * len(hashes) + 1
+    heads, following = array("i", [-1]) * buckets, array("i")
+    for entry, bucket in enumerate(map(buckets.__rmod__, hashes)):
+        following.append(heads[bucket])
+        heads[bucket] = entry
+    file.writelines((extents, digests, hashes, following, heads, array("Q", [size, len(hashes)])))
     file.flush()
 
 
-class Index:
-    def __init__(self, descriptor: int) -> None:
-        self._descriptor = descriptor  # records are read, not mapped, so that they count against no process's memory
-        data = memoryview(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))
-        size, entries = data[-16:].cast("Q")
-        self._places = data[size : size + 8 * entries].cast("Q")
-        self._digests = data[size + 8 * entries : size + 16 * entries].cast("Q")
-        self._hashes = data[size + 16 * entries : size + 20 * entries].cast("I")
-        self._following = data[size + 20 * entries : size + 24 * entries].cast("i")
-        self._heads = data[size + 24 * entries : -16].cast("i")
-        self._slots = _slots(entries)
-        self._digest = lru_cache(maxsize=_REMEMBERED)(self._digest_of)
+class _Table(NamedTuple):
+    """The hash table, whose entries are chained by bucket."""
+
+    extents: "memoryview[int]"
+    digests: "memoryview[int]"
+    hashes: "memoryview[int]"
+    following: "memoryview[int]"
+    heads: "memoryview[int]"
+
+
+class Index(ExitStack):
+    """Reads the file, which must be complete by the first lookup. Closing it unmaps the file.
+
+    A stored target's sync time may be out of date, so `sync_time` gives the present one.
+    """
+
+    def __init__(self, descriptor: int, sync_time: Callable[[Target], str] = lambda target: target.time) -> None:
+        super().__init__()
+        self._descriptor = descriptor  # Records are read, not mapped, so that they count against no process's memory.
+        self._sync_time = sync_time
+        self._digests: dict[int, int] = {}
+
+    @cached_property
+    def _table(self) -> _Table:
+        mapped = self.enter_context(mmap.mmap(self._descriptor, 0, access=mmap.ACCESS_READ))
+        start, entries = array("Q", mapped[-16:])
+        views = []
+        with memoryview(mapped) as data:
+            for code, count in (("Q", entries), ("Q", entries), ("I", entries), ("i", entries), ("i", 2 * entries + 1)):
+                end = start + array(code).itemsize * count
+                views.append(self.enter_context(data[start:end].cast(code)))  # type: ignore[call-overload]
+                start = end
+        return _Table(*views)
 
     def rows(self, group: str, key: str) -> tuple[list[Target], bytes]:
-        """The rows under a key, and the lookup as `answers` takes it."""
+        """The rows under a key, and the lookup as `checksum` takes it."""
+        extents, _, hashes, following, heads = self._table
         hashed = crc32((group + key).encode())
         found = []
-        entry = self._heads[hashed % self._slots]
+        entry = heads[hashed % len(heads)]
         while entry >= 0:
-            if self._hashes[entry] == hashed:
-                start, length = divmod(self._places[entry], 1 << _LENGTH_BITS)
+            if hashes[entry] == hashed:
+                start, length = divmod(extents[entry], 1 << _LENGTH_BITS)
                 target = _decode(os.pread(self._descriptor, length, start))
                 if (key == target.arn or key in target.keys) and group in (target.group, ANY_GROUP):
                     found.append(target)
-            entry = self._following[entry]
-        return found, hashed.to_bytes(4, sys.byteorder)
+            entry = following[entry]
+        if len(found) > 1:  # Only a choice between rows looks at their times.
+            found = [replace(target, time=self._sync_time(target)) for target in found]
+        return found, hashed.to_bytes(LOOKUP_BYTES, sys.byteorder)
 
-    def answers(self, lookups: bytes) -> int:
-        """A checksum of all that some lookups find, but for sync times. While it stays, so do their results."""
-        return sum(map(self._digest, memoryview(lookups).cast("I"))) % (1 << 63)
+    def checksum(self, lookups: bytes) -> int:
+        """Sums up all that some lookups find, but for sync times. While it stays the same, so do their results."""
+        total, known = 0, self._digests
+        for hashed in array("I", lookups):
+            total += known[hashed] if hashed in known else self._digest(hashed)
+        return total % (1 << 63)
 
-    def _digest_of(self, hashed: int) -> int:
-        total, entry = 0, self._heads[hashed % self._slots]
+    def _digest(self, hashed: int) -> int:
+        _, digests, hashes, following, heads = self._table
+        total, entry = 0, heads[hashed % len(heads)]
         while entry >= 0:
-            if self._hashes[entry] == hashed:
-                total += self._digests[entry]
-            entry = self._following[entry]
+            if hashes[entry] == hashed:
+                total += digests[entry]
+            entry = following[entry]
+        if len(self._digests) > _REMEMBERED:
+            self._digests.clear()
+        self._digests[hashed] = total
         return total
-
-
-def _slots(entries: int) -> int:
-    return 2 * entries + 1

@@ -59,7 +59,7 @@ class Link(Struct, gc=False, eq=False):
     gap: Gap | None = None
     key: str = ""  # The target's half of an edge's key.
     lookups: bytes = b""  # The index keys that resolving it looked up, whether or not they were found.
-    encoded: tuple[str, bytes] | None = None  # kept by the writer, since many edges share a link
+    encoded: tuple[tuple[str, ...], bytes] | None = None  # kept by the writer, since many edges share a link
 
 
 Edges = dict[tuple[str, str], Link]  # One row's edges, by source_column and the link's key.

@@ -36,7 +36,8 @@ cross join lateral (
     with recursive tree (oid) as (
         select t.oid
         union all
-        select inhrelid from pg_catalog.pg_inherits join tree on inhparent = tree.oid where t.relkind = 'p'
+        select inhrelid from pg_catalog.pg_inherits join tree on inhparent = tree.oid
+        where t.relkind = 'p' and not inhdetachpending  -- no query of the table reads a half-detached partition
     )
     select coalesce(array_agg(c.oid order by c.oid), array[]::oid[]) as relations,
            coalesce(array_agg(c.relfilenode order by c.oid), array[]::oid[]) as nodes,

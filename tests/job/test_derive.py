@@ -7,6 +7,7 @@ import pytest
 import awsrel_pg
 from awsrel_pg.analyses.facts import Analysis, FactTable, Reader, SharedTable
 from awsrel_pg.job import derive
+from awsrel_pg.job.workers import facts
 from tests.support.analyses import add_fact_tables
 from tests.support.rows import A, B
 from tests.support.runs import problems
@@ -34,8 +35,10 @@ def linked(db, dsn, monkeypatch):
         Reader("aws_sqs_queues", ("port", "is_open", "address"), read_queue, optional=("note",)),
         Reader("aws_x", (), print),
     ]
-    monkeypatch.setattr(derive, "all_analyses", lambda: (Analysis("ports", (PORTS, WORDS), lambda: readers, link),))
-    own = "like fact_columns, name text, port integer, is_open boolean, address inet, words text"
+    for module in (derive, facts):
+        monkeypatch.setattr(module, "all_analyses", lambda: (Analysis("ports", (PORTS, WORDS), lambda: readers, link),))
+    monkeypatch.setattr(facts, "_readers_by_table", facts._readers_by_table.__wrapped__)
+    own = "like fact_columns including defaults, name text, port integer, is_open boolean, address inet, words text"
     add_fact_tables(db, dsn, awsrel_ports=own, awsrel_words="words text, word text")
     return told
 

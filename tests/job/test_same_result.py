@@ -7,14 +7,14 @@ import pytest
 
 import awsrel_pg
 from awsrel_pg.demo.estate import load_estate
-from awsrel_pg.job.workers import tasks
+from awsrel_pg.job import changes
 from awsrel_pg.resolve.scanner import Scanner
 from tests.support.acme import load_both_days, synced_tables
 from tests.support.rows import B, C, R, row
 from tests.support.syncs import ONE, THREE, TWO, edges, links, queue, sync, topic
 
 STORED = {
-    "awsrel_resources": "to_jsonb(t) - 'lookups' - 'answers'",
+    "awsrel_resources": "to_jsonb(t) - 'lookups' - 'checksum'",
     "awsrel_row_gaps": "to_jsonb(t) - 'id'",
     "aws_resource_relationships": "to_jsonb(t)",
 }
@@ -139,7 +139,7 @@ def test_new_rows_join_those_that_stay(db, dsn, monkeypatch, most_to_pick, has_s
         sync(db, *(queue(name, topic(target)) for name, target in targets.items()))
         return awsrel_pg.run(dsn, types=["arn"], jobs=1)
 
-    monkeypatch.setattr(tasks, "MAX_ROWS_TO_PICK", most_to_pick)
+    monkeypatch.setattr(changes, "MAX_ROWS_TO_PICK", most_to_pick)
     run_on(same="t", edited="t", gone="t")
     db.execute("delete from aws_sqs_queues")
     targets = {"new": "t", "newer": "u"} | ({"same": "t"} if has_same else {}) | ({"edited": "u"} if has_edited else {})

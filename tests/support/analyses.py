@@ -1,7 +1,5 @@
 """Running an analysis of a test's own in place of the built-in ones."""
 
-from psycopg import sql
-
 import awsrel_pg
 from awsrel_pg.db.locks import Patience
 from awsrel_pg.db.transactions import writing
@@ -12,9 +10,8 @@ def add_fact_tables(db, dsn, **tables):
     """Installs each table as a later revision would, with its function."""
     awsrel_pg.upgrade(dsn)
     with writing(db, "public"), changing(db, "public", Patience.BRIEF):
-        db.execute(
-            "create temporary table fact_columns as table awsrel_detail_tags; alter table fact_columns drop tags"
-        )
+        db.execute("create temporary table fact_columns (like awsrel_detail_tags including defaults)")
+        db.execute("alter table fact_columns drop tags")
         for name, columns in tables.items():
-            db.execute(sql.SQL(f"create table {name} ({columns})"))
+            db.execute(f"create table {name} ({columns})")
         db.execute("drop table fact_columns")

@@ -86,9 +86,10 @@ def resolve(*rows, rule_files=(), **settings):
     kinds = kinds_in_use(estate, sources)
     with tempfile.TemporaryFile() as file:
         identities = [Identity(estate, table, kinds) for table in tables]
-        write_index(file, (segment(one.targets(read(one.table, one.columns))) for one in identities if one.is_indexed))
-        resolver = Resolver(estate, Index(file.fileno()))
-        return _scan(estate, resolver, sources, read)
+        indexed = [(one, read(one.table, one.columns)) for one in identities if one.is_indexed]
+        write_index(file, (segment(one.targets(held, [0] * len(held))) for one, held in indexed))
+        with Index(file.fileno()) as index:
+            return _scan(estate, Resolver(estate, index), sources, read)
 
 
 def _scan(estate, resolver, sources, read):

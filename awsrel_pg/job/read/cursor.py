@@ -19,12 +19,12 @@ LARGE_ROW_CHUNK = 8
 Batches = AbstractContextManager[Iterator[list[Row]]]
 
 
-def batches(connection: Connection, table: SyncedTable, select: sql.Composable, *, large: bool) -> Batches:
-    """`large` if a row can be so large that a batch must be measured."""
-    return closing(_fetch(connection, table, select, large))  # a stream left open keeps the connection locked
+def batches(connection: Connection, table: SyncedTable, select: sql.Composable) -> Batches:
+    return closing(_fetch(connection, table, select))  # A stream left open keeps the connection locked.
 
 
-def _fetch(connection: Connection, table: SyncedTable, select: sql.Composable, large: bool) -> Generator[list[Row]]:
+def _fetch(connection: Connection, table: SyncedTable, select: sql.Composable) -> Generator[list[Row]]:
+    large = table.toasted  # A row can then be so large that each batch must be measured.
     declare = sql.SQL("declare awsrel_rows no scroll cursor for {}").format(select)
     fetch = sql.SQL("fetch {} from awsrel_rows").format(FETCH_ROWS)
     with reading(connection, table, first=declare), connection.cursor(binary=True) as cursor:

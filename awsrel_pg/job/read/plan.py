@@ -1,24 +1,20 @@
-"""Deciding what to read: which tables, which of their rows, and in which pieces."""
+"""Deciding what to read: which tables, and which of their rows."""
 
 import logging
-import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
 from msgspec.structs import replace
 from psycopg import sql
 
-from awsrel_pg import globs
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.snapshot import SyncedTable, read_each
-from awsrel_pg.errors import AwsrelError, Refused
 from awsrel_pg.job.read import syncs
 from awsrel_pg.job.read.columns import as_text, text_columns, typed
 from awsrel_pg.job.read.survey import Survey, Sync, digest
 from awsrel_pg.job.request import Request
-from awsrel_pg.job.settings import Settings, Slots
 from awsrel_pg.resolve.estate import Estate, Layout
 from awsrel_pg.resolve.identity import Identity
 from awsrel_pg.resolve.learn import SAMPLE_ROWS, Sample, learn, sample_columns
@@ -27,7 +23,7 @@ from awsrel_pg.rules.facts import Catalog
 from awsrel_pg.rules.load import load_catalog
 from awsrel_pg.text import some
 
-PIECES_PER_JOB = 3
+RARE_SHARE = 0.02
 
 logger = logging.getLogger(__name__)
 
@@ -37,49 +33,38 @@ class TablePlan:
     table: SyncedTable
     is_source: bool
     newest_copy_only: bool
-    counting: list[Sync]
+    counting: list[Sync]  # The syncs whose rows count.
     to_index: list[Sync]
     to_scan: list[Sync]
     all_syncs: int
+    rules_hash: str  # Changes with anything besides its rows that the table's edges and targets depend on.
 
+    @property
+    def rows(self) -> int:
+        return sum(sync.rows for sync in self.counting)
 
-class Piece(NamedTuple):
-    table: str
-    slots: Slots
+    @property
+    def has_unique_ids(self) -> bool:
+        return set(self.table.primary_key) - {"_cq_sync_group_id"} == {"_cq_id"}
+
+    @cached_property
+    def groups_to_scan(self) -> list[str]:
+        return sorted({sync.group for sync in self.to_scan})
+
+    def syncs_of(self, group: str) -> list[Sync]:
+        return [sync for sync in self.counting if sync.group == group]
 
 
 @dataclass(frozen=True)
 class Plan:
     estate: Estate
-    kinds: frozenset[str]
-    tables: dict[str, TablePlan]
+    kinds: frozenset[str]  # The kinds of name that anything could look up.
+    tables: dict[str, TablePlan]  # Those that have rows which count.
     survey: Survey
     sync_groups: syncs.SyncGroups
-    salt: str  # a fingerprint of all that the edges depend on, but for the rows
-    group_fingerprints: dict[str, str]  # of that and their rows, for the sync groups in the run's scope
-    settled: list[str]  # the groups among them whose stored edges are known to be right
-
-    def pieces_to_index(self, jobs: int) -> list[Piece]:
-        return _pieces([one.table for one in self.tables.values() if one.to_index], Slots(), jobs)
-
-    def pieces_to_scan(self, slots: Slots, jobs: int) -> list[Piece]:
-        return _pieces([one.table for one in self.tables.values() if one.to_scan], slots, jobs)
-
-
-def source_tables(schema: str, tables: Collection[SyncedTable], settings: Settings) -> set[str]:
-    """The tables to scan. Going on without them all would delete edges that are still true."""
-    if not any(table.name.startswith("aws_") for table in tables):
-        raise Refused(
-            f'Schema "{schema}" has no aws_* table with a _cq_id. Sync first, or name the right one with --schema.'
-        )
-    is_skipped = globs.matcher(settings.skip_tables)
-    sources = [table for table in tables if table.name.startswith("aws_") and not is_skipped(table.name)]
-    if hidden := [table.name for table in sources if not table.readable]:
-        raise AwsrelError(
-            f"Privileges or row-level security hide {some(hidden)} from this role.\n"
-            "Grant it SELECT, and BYPASSRLS where needed, or leave them out with --skip-tables."
-        )
-    return {table.name for table in sources}
+    rules_hash: str  # Changes with the code, the catalog or the settings.
+    group_fingerprints: dict[str, str]  # Of the rules and the rows, for each sync group in the run's scope.
+    unchanged_groups: list[str]  # Their fingerprint equals the stored one, so the run passes over them.
 
 
 def make_plan(
@@ -103,14 +88,14 @@ def make_plan(
     )
     kinds = kinds_in_use(estate, [name for name in counting if name in sources])
     current = estate.groups.current
-    salt = digest(
+    rules_hash = digest(
         request.code_fingerprint, estate.catalog, estate.keys, bool(current), estate.types, estate.skip_columns
     )
 
     def is_shared(sync: Sync) -> bool:
         return (sync.group, sync.source or "", sync.account) in current
 
-    common = digest(salt, estate.layouts, estate.copies, sorted(sources))
+    common = digest(rules_hash, estate.layouts, estate.copies, sorted(sources))
     shared = found.fingerprint_of({name: list(filter(is_shared, held)) for name, held in counting.items()})
     accounts = {account for _, _, account in current}
     fingerprints = {
@@ -121,7 +106,8 @@ def make_plan(
         for group, held in _by_group(counting).items()
         if settings.sync_group in (None, group)
     }
-    unsettled = {group for group, fingerprint in fingerprints.items() if fingerprint not in stored_groups}
+    changed_groups = {group for group, fingerprint in fingerprints.items() if fingerprint not in stored_groups}
+    indexing = digest(rules_hash, kinds, {name: layout.parents for name, layout in estate.layouts.items()})
     tables = {}
     for name, held in counting.items():
         identity = Identity(estate, name, kinds)
@@ -131,12 +117,15 @@ def make_plan(
             is_source=name in sources,
             newest_copy_only=name in appended and name in incremental,
             counting=held,
-            to_index=[sync for sync in held if identity.is_indexed and (sync.group in unsettled or is_shared(sync))],
-            to_scan=[sync for sync in held if is_stored and sync.group in unsettled],
+            to_index=[
+                sync for sync in held if identity.is_indexed and (sync.group in changed_groups or is_shared(sync))
+            ],
+            to_scan=[sync for sync in held if is_stored and sync.group in changed_groups],
             all_syncs=len(found.syncs[name]),
+            rules_hash=digest(indexing, repr(found.tables[name].columns), name in sources),
         )
-    settled = sorted(fingerprints.keys() - unsettled)
-    return Plan(estate, kinds, tables, found, sync_groups, salt, fingerprints, settled)
+    unchanged_groups = sorted(fingerprints.keys() - changed_groups)
+    return Plan(estate, kinds, tables, found, sync_groups, rules_hash, fingerprints, unchanged_groups)
 
 
 def _by_group(counting: syncs.Syncs) -> dict[str, dict[str, list[Sync]]]:
@@ -164,22 +153,17 @@ def _samples(connection: Connection, found: Survey, counting: syncs.Syncs, catal
     return samples
 
 
-def _sample_query(table: SyncedTable, columns: list[str], held: Iterable[Sync]) -> sql.Composable:
-    return sql.SQL(
-        "select {} from {} t where t._cq_id is not null and {} is not distinct from {} order by t._cq_id, {} limit {}"
-    ).format(
+def _sample_query(table: SyncedTable, columns: list[str], held: Collection[Sync]) -> sql.Composable:
+    latest = max((sync.time for sync in held), key=lambda time: time or "")
+    rows = sql.SQL("select * from {} t where t._cq_id is not null and {} is not distinct from {}").format(
+        table.rows, typed(table, "_cq_sync_time"), latest
+    )
+    # To find the few rows of a small sync in the order of the ids would visit all the others.
+    is_rare = sum(sync.rows for sync in held if sync.time == latest) < RARE_SHARE * sum(sync.rows for sync in held)
+    return sql.SQL("select {} from ({} {}) t order by t._cq_id, {} limit {}").format(
         sql.SQL(", ").join(sql.SQL("left({}, 4096)").format(as_text(table, column)) for column in columns),
-        table.rows,
-        typed(table, "_cq_sync_time"),
-        max((sync.time for sync in held), key=lambda time: time or ""),
+        rows,
+        sql.SQL("offset 0" if is_rare else ""),
         sql.SQL(", ").join(range(1, len(columns) + 1)),
         SAMPLE_ROWS,
     )
-
-
-def _pieces(tables: list[SyncedTable], slots: Slots, jobs: int) -> list[Piece]:
-    """Largest first, and none so large that the other workers would wait for it."""
-    share = sum(table.bytes for table in tables) / (jobs * PIECES_PER_JOB if jobs > 1 else 1)
-    parts = [(table, slots.split(math.ceil(table.bytes / share))) for table in tables]
-    parts.sort(key=lambda part: part[0].bytes / len(part[1]), reverse=True)
-    return [Piece(table.name, part) for table, split in parts for part in split]

@@ -1,7 +1,7 @@
 """A first look at every synced table: which syncs it holds, and whether anything changed since the last run."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,9 +11,9 @@ from psycopg import sql
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import SyncedTable, read_each
-from awsrel_pg.job.read.columns import typed
+from awsrel_pg.job.read.columns import account_and_region, place_number, typed
 from awsrel_pg.job.read.summaries import SyncSummary, read_summaries
-from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS
+from awsrel_pg.rules.conventions import own_arn_column
 
 
 class Sync(NamedTuple):
@@ -28,6 +28,30 @@ class Sync(NamedTuple):
     rows_without_id: int
     has_parents: bool
     checksum: str
+    places: str  # A line for each account and region: its number, a checksum, its rows, the account and the region.
+
+    def rows_by_place(self) -> dict[tuple[str, str], int]:
+        """By account and region, either of which is empty if the table does not say."""
+        lines = (line.split("\t") for line in self.places.split("\n"))
+        return {(account, region): int(rows) for _, _, rows, account, region in lines}
+
+
+def place_lines(syncs: Iterable[Sync]) -> str:
+    return "\n".join(sync.places for sync in syncs)
+
+
+def place_of_line(line: str) -> int:
+    return int(line.partition("\t")[0])
+
+
+def times_by_place(syncs: Iterable[Sync]) -> dict[tuple[str, str, int], str | None]:
+    """The sync time of each group, source name and place. None where its rows have several."""
+    times: dict[tuple[str, str, int], str | None] = {}
+    for sync in syncs:
+        for line in sync.places.split("\n"):
+            key, time = (sync.group, sync.source or "", place_of_line(line)), sync.time or ""
+            times[key] = time if times.get(key, time) == time else None
+    return times
 
 
 @dataclass(frozen=True)
@@ -47,13 +71,18 @@ class Survey:
             for name, table in self.tables.items()
             if name in syncs
         ]
-        rows = [sorted(map(msgpack.encode, held)) for held in syncs.values()]
+        rows = [sorted(msgpack.encode(sync._replace(places="")) for sync in held) for held in syncs.values()]
         return digest(repr(described), rows)  # as text, so that the order of columns counts
 
 
 def digest(*values: object) -> str:
     """The same for equal values, whatever the order of their sets and mappings."""
     return hashlib.sha256(msgpack.encode(values, order="deterministic")).hexdigest()
+
+
+def can_matter(table: SyncedTable, named: Collection[str]) -> bool:
+    """Another plugin's table matters only as a target: if it has an ARN of its own, or a user's rule has `named` it."""
+    return table.name.startswith("aws_") or table.name in named or bool(own_arn_column(table.name, table.columns))
 
 
 def survey(connection: Connection, tables: Sequence[SyncedTable]) -> Survey:
@@ -66,11 +95,9 @@ def survey(connection: Connection, tables: Sequence[SyncedTable]) -> Survey:
 
 
 def _survey_query(table: SyncedTable) -> sql.Composable:
-    account: sql.Composable = sql.SQL("''::text")
-    if "_cq_sync_group_id" in table.columns:
-        account = sql.SQL("coalesce(nullif({}, ''), nullif({}, ''), split_part({}, ':', 5), '')").format(
-            *(typed(table, column) for column in (*ACCOUNT_COLUMNS, "arn"))
-        )
+    account, region = account_and_region(table)
+    # Another file, or a column dropped and added again, can hold other cells at the same positions.
+    storage = sql.Literal(int(digest(table.oid, list(table.files.values()), table.columns_ever)[:14], 16))
     return query("run/survey_table").format(
         table=table.rows,
         group=typed(table, "_cq_sync_group_id"),
@@ -78,4 +105,8 @@ def _survey_query(table: SyncedTable) -> sql.Composable:
         time=typed(table, "_cq_sync_time"),
         parent=typed(table, "_cq_parent_id"),
         account=account,
+        region=region,
+        place=place_number(sql.SQL("account"), sql.SQL("region")),
+        has_groups="_cq_sync_group_id" in table.columns,
+        storage=sql.SQL("{} + (t.tableoid::bigint << 24)").format(storage) if table.partitioned else storage,
     )

@@ -1,125 +1,104 @@
-"""The two passes over a piece of a table. They run the same in the main process and in a worker."""
+"""The two passes over a selection of rows. They run the same in the main process and in a worker."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator
+from contextlib import ExitStack
 from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from awsrel_pg.analyses.facts import SharedTable
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.snapshot import Row
-from awsrel_pg.job import tally
-from awsrel_pg.job.derive import FactReader, readable_columns
 from awsrel_pg.job.read.cursor import batches
-from awsrel_pg.job.read.plan import Piece, Plan, TablePlan
-from awsrel_pg.job.read.selects import Node, Selects
+from awsrel_pg.job.read.plan import Plan
+from awsrel_pg.job.read.selects import Selection, Selects
+from awsrel_pg.job.read.survey import times_by_place
+from awsrel_pg.job.workers.facts import FactReader
 from awsrel_pg.job.workers.output import Output, TableOutput
 from awsrel_pg.resolve.cells import CellFinder
 from awsrel_pg.resolve.identity import Identity
-from awsrel_pg.resolve.index import Index, Segment, segment
+from awsrel_pg.resolve.index import Index, Segment, Target, segment
 from awsrel_pg.resolve.resolver import Resolver
 from awsrel_pg.resolve.scanner import ScannedRow, Scanner, merge_rows
 from awsrel_pg.resolve.strings import StringFinder
 
-MAX_ROWS_TO_PICK = 200_000  # with more changed rows than this in a piece, all of it is scanned
+
+class TableReader(NamedTuple):
+    """All that reads one table's rows."""
+
+    scanner: Scanner
+    output: TableOutput
+    facts: FactReader
+    columns: tuple[str, ...]
+    salt: int  # It goes into each row's digest, so that the digest changes with the table's rules.
 
 
-@dataclass(frozen=True)
-class Briefing:
-    plan: Plan
-    compare: bool  # whether what earlier runs stored can be trusted
-
-
-class _Part(NamedTuple):
-    """Rows of a piece that need a scan."""
-
-    nodes: list[Node] | None  # None for all
-    is_new: bool = False
-
-
-class Tasks:
+class Tasks(ExitStack):
     """Reads through a connection that is in the run's snapshot. The index file is complete before any scan."""
 
-    def __init__(self, connection: Connection, briefing: Briefing, index_descriptor: int) -> None:
-        self._connection, self._briefing, self._index_descriptor = connection, briefing, index_descriptor
-        self._plan, self._estate = briefing.plan, briefing.plan.estate
-        self._shared_facts: set[Any] = set()
+    def __init__(self, connection: Connection, plan: Plan, index_descriptor: int) -> None:
+        super().__init__()
+        self.connection, self.plan, self._estate = connection, plan, plan.estate
+        self.index = self.enter_context(Index(index_descriptor, self._sync_time))
+        self._readers: dict[str, TableReader] = {}
+        self._times: dict[str, dict[tuple[str, str, int], str | None]] = {}
+        self._shared_facts: set[tuple[SharedTable, Hashable]] = set()
         connection.execute("set local work_mem = '64MB'; set local cursor_tuple_fraction = 1")
 
-    def index(self, piece: Piece) -> Iterator[Segment]:
-        identity, plan = Identity(self._estate, piece.table, self._plan.kinds), self._plan.tables[piece.table]
-        select = Selects(plan, piece.slots, identity.columns).to_index()
-        with batches(self._connection, plan.table, select, large=plan.table.toasted) as found:
+    def index_rows(self, selection: Selection) -> Iterator[Segment]:
+        identity, plan = Identity(self._estate, selection.table, self.plan.kinds), self.plan.tables[selection.table]
+        select = Selects(plan, selection).to_index(identity.columns)
+        with batches(self.connection, plan.table, select) as found:
             for rows in found:
-                yield segment(identity.targets(rows))
+                yield segment(identity.targets(rows, [row[-1] for row in rows]))
 
-    def scan(self, piece: Piece) -> Iterator[Output]:
-        plan = self._plan.tables[piece.table]
-        scanner = Scanner(self._estate, self._finder, self._resolver, piece.table, source=plan.is_source)
-        output = TableOutput(plan, scanner, self._index, self._estate.catalog.tables[piece.table])
-        readable = readable_columns(plan.table, self._estate.skip_columns) if plan.is_source else None
-        facts = FactReader(plan.table, readable, output.columns, self._shared_facts)
-        selects, salt = Selects(plan, piece.slots, facts.columns), self._salt(plan, facts.columns)
-        parts = (yield from self._compare(plan, selects, salt, output)) if self._briefing.compare else [_Part(None)]
-        for nodes, is_new in parts:
-            with batches(self._connection, plan.table, selects.to_scan(salt, nodes), large=plan.table.toasted) as found:
-                for batch in found if selects.has_unique_ids else _whole_nodes(found):
-                    rows = scanner.scan(batch)
-                    encoded = output.encode(rows, None) if selects.has_unique_ids else output.encode(*_by_node(rows))
-                    encoded.is_new, encoded.facts = is_new, facts.read(rows)
-                    yield encoded
+    def scan_rows(self, selection: Selection) -> Iterator[Output]:
+        plan, reader = self.plan.tables[selection.table], self.reader(selection.table)
+        select = Selects(plan, selection).to_scan(reader.columns, reader.salt)
+        with batches(self.connection, plan.table, select) as found:
+            for batch in found if plan.has_unique_ids else _whole_nodes(found):
+                rows, node_sizes = reader.scanner.scan(batch), None
+                if not plan.has_unique_ids:
+                    rows, node_sizes = _by_node(rows)
+                output = reader.output.encode(rows, node_sizes)
+                output.is_new, output.facts = selection.is_new, reader.facts.read(rows)
+                yield output
 
-    def _compare(
-        self, plan: TablePlan, selects: Selects, salt: int, output: TableOutput
-    ) -> Generator[Output, None, list[_Part]]:
-        """Reports the rows that have gone and counts those that need no scan. Returns the rest.
-
-        A row needs none if its cells are the same, and so is all that its references found, or failed to find.
-        """
-        new: list[Node] = []
-        changed: list[Node] = []
-        counts: Counter[str] = Counter()
-        answers, select = self._index.answers, selects.to_compare(salt)
-        with batches(self._connection, plan.table, select, large=False) as found:
-            for batch in found:
-                gone, tallies = [], []
-                for cq_id, group, has_gone, stored, lookups, letters in batch:
-                    if stored is not None and stored == answers(lookups):
-                        tallies.append(letters)
-                    elif has_gone:
-                        gone.append((cq_id, group))
-                    elif len(stale := new if lookups is None else changed) <= MAX_ROWS_TO_PICK:
-                        stale.append((cq_id, group))
-                counts += tally.count(tallies)
-                if gone:
-                    yield output.gone(gone)
-        if len(new) + len(changed) > MAX_ROWS_TO_PICK or ((new or changed) and not counts):
-            return [_Part(None, is_new=not changed and not counts)]
-        yield Output(counts=counts)
-        return [part for part in (_Part(new, is_new=True), _Part(changed)) if part.nodes]
-
-    def _salt(self, plan: TablePlan, columns: tuple[str, ...]) -> int:
-        """Goes into each row's digest, so that a change to anything else that its edges depend on changes that too."""
-        own = repr((self._plan.salt, self._estate.layouts[plan.table.name].parents, plan.is_source, columns))
-        return int.from_bytes(hashlib.sha256(own.encode()).digest()[:7])
+    def reader(self, name: str) -> TableReader:
+        if name not in self._readers:
+            plan, estate = self.plan.tables[name], self._estate
+            scanner = Scanner(estate, self._finder, self._resolver, name, source=plan.is_source)
+            output = TableOutput(plan, scanner, self.index, estate.catalog)
+            # With these in the digest too, a stored target is out of date only if its row's digest has changed.
+            indexed = Identity(estate, name, self.plan.kinds).columns
+            given = tuple(dict.fromkeys([*output.columns, *indexed]))
+            facts = FactReader(self.connection, plan, estate.skip_columns, given, self._shared_facts)
+            rules = repr(
+                (self.plan.rules_hash, estate.layouts[name].parents, plan.is_source, facts.columns, facts.types)
+            )
+            salt = int.from_bytes(hashlib.sha256(rules.encode()).digest()[:7])
+            self._readers[name] = TableReader(scanner, output, facts, facts.columns, salt)
+        return self._readers[name]
 
     @cached_property
     def _finder(self) -> CellFinder:
         return CellFinder(StringFinder(self._estate.catalog, self._estate.types))
 
     @cached_property
-    def _index(self) -> Index:
-        return Index(self._index_descriptor)
-
-    @cached_property
     def _resolver(self) -> Resolver:
-        return Resolver(self._estate, self._index)
+        return Resolver(self._estate, self.index)
+
+    def _sync_time(self, target: Target) -> str:
+        if target.table not in self._times:
+            self._times[target.table] = times_by_place(self.plan.tables[target.table].counting)
+        surveyed = self._times[target.table].get((target.group, target.source, target.place))
+        return target.time if surveyed is None else surveyed
 
 
 def _node(cells: Row) -> Row:
-    return cells[0], cells[2]
+    cq_id, _parent_id, sync_group = cells[:3]
+    return cq_id, sync_group
 
 
 def _by_node(rows: list[ScannedRow]) -> tuple[list[ScannedRow], list[int]]:

@@ -25,8 +25,8 @@ def serve(channel: "Channel[Any, Any]", index_descriptor: int) -> None:
             channel.send(None)
             tasks = Tasks(connection, channel.recv(), index_descriptor)
             while True:
-                task, piece = channel.recv()
-                for result in task(tasks, piece):
+                task, selection = channel.recv()
+                for result in task(tasks, selection):
                     channel.send(result)
                 channel.send(None)
     except AwsrelError as error:

@@ -10,8 +10,7 @@ from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import Row
 from awsrel_pg.job.read.plan import Plan
 from awsrel_pg.job.read.syncs import SyncGroups
-from awsrel_pg.job.settings import Slots
-from awsrel_pg.job.state import scope
+from awsrel_pg.job.settings import Scope, Slots
 from awsrel_pg.job.write import doubts
 from awsrel_pg.resolve.references import TYPES
 from awsrel_pg.rules import roles
@@ -25,7 +24,7 @@ def update(
     """Returns the pass. `filled` if the run's scope had no edges, so that all of them are new."""
 
     def execute(name: str, **values: object) -> Cursor[Row]:
-        return connection.execute(query(name).format(run=run_id, **scope(slots, group), **values))
+        return connection.execute(query(name).format(run=run_id, **Scope(slots, group).parameters, **values))
 
     execute("syncs/groups", groups=Jsonb(_written_groups(connection, plan.sync_groups, group)))
     estate = plan.estate

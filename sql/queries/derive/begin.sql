@@ -1,4 +1,7 @@
 -- Notes the pass. Returns the tables that have changed rows, and whether any sync group was superseded or brought back.
+set local awsrel.pass = {pass_id};  -- the default of each fact's added_in
+set local enable_nestloop = on;
+set local default_statistics_target = 10;
 analyze awsrel_changed_rows;
 
 with earlier as (

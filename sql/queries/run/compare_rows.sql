@@ -1,11 +1,18 @@
--- Sets a table's rows beside what the last run stored for them. The answers are NULL unless the row is the same.
-select cq_id::text, sync_group, synced.digest is null as gone,
-       case when synced.digest = stored.digest then stored.answers end, stored.lookups, stored.tally
-from (select {id} as cq_id, {group} as sync_group, {digest} as digest from {rows} {by_node}) synced
+-- Sets some of a table's rows beside what is stored for them. For each sync group it returns how many are stored,
+-- the ids of those that are new or changed (NULL if they are too many to list), and the ids of those that have gone.
+select sync_group,
+       count(*) filter (where synced.cq_id is not null and stored.cq_id is not null),
+       case when count(*) filter (where is_changed) <= {limit}
+            then coalesce(string_agg(synced.cq_id::text, ',') filter (where is_changed), '') end,
+       (array_agg(stored.cq_id) filter (where synced.cq_id is null))::text
+from (select {id} as cq_id, {group} as sync_group, {digest} as digest from {rows} {by_node} offset 0) synced
 full join (
-    select *
-    from {resources}
+    select cq_id, sync_group, digest
+    from awsrel_resources
     where table_name = {table}
-        and cq_id between {first_id} and {last_id}
         and sync_group = any({groups}::text[])
+        and cq_id between {first_id} and {last_id}
+        and ({places}::integer[] is null or place = any({places}::integer[]))
 ) stored using (cq_id, sync_group)
+cross join lateral (select synced.cq_id is not null and (synced.digest = stored.digest) is not true as is_changed) compared
+group by sync_group

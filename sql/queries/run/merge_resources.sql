@@ -1,21 +1,23 @@
 -- Replaces the rows that changed, and drops those that have gone.
 create temporary table awsrel_resource_differences on commit drop as
-select r.ctid as place, row(s.*)::awsrel_resources as staged
+select r.ctid as tuple_id, row(s.*)::awsrel_resources as staged
 from awsrel_staged_resources s
 left join awsrel_resources r
     on (r.cq_id, r.table_name, r.sync_group) = (s.cq_id, s.table_name, s.sync_group)
     and r.sync_group = any({groups}::text[])
+    and (not {by_index} or r.cq_id = any(array(select cq_id from awsrel_staged_resources)))
 where row(s.*) is distinct from row(r.*);
 
 with replaced as (
     delete from awsrel_resources
-    where ctid = any(array(select place from awsrel_resource_differences where place is not null))
+    where ctid = any(array(select tuple_id from awsrel_resource_differences where tuple_id is not null))
     returning *
 )
 insert into awsrel_replaced_resources table replaced;
 
 with inserted as (
-    insert into awsrel_resources select (staged).* from awsrel_resource_differences where (staged).digest is not null
-    returning table_name, cq_id, sync_group
+    insert into awsrel_resources
+    select (staged).* from awsrel_resource_differences where (staged).digest is not null
+    returning *
 )
-insert into awsrel_inserted_resources table inserted union all select table_name, cq_id, sync_group from awsrel_new_resources
+insert into awsrel_inserted_resources table inserted

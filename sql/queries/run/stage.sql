@@ -7,6 +7,4 @@ with no data;
 
 create temporary table awsrel_staged_resources on commit drop as table awsrel_resources with no data;
 
-create temporary table awsrel_new_resources on commit drop as table awsrel_resources with no data;
-
 create temporary table awsrel_staged_gaps on commit drop as table awsrel_row_gaps with no data

@@ -1,22 +1,32 @@
--- A scan reports the rows that have gone from the tables and groups it read, unless it is a full one. These are the rest.
--- Returns the groups that have staged rows, so that the planner can be told of them.
-insert into awsrel_staged_resources (table_name, cq_id, sync_group)
-select table_name, cq_id, sync_group
+-- Stages the rows that have gone: those that were listed, and those of the tables and groups that have emptied.
+-- A full scan lists none, so then they are all the stored rows that it did not stage.
+insert into awsrel_staged_resources (table_name, sync_group, cq_id)
+select table_name, sync_group, unnest(ids::uuid[])
+from unnest({gone_tables}::text[], {gone_groups}::text[], {gone_ids}::text[]) as gone (table_name, sync_group, ids)
+union all
+select table_name, sync_group, cq_id
+from awsrel_resources
+where table_name = any({emptied_tables}::text[]) and sync_group = any({emptied_groups}::text[])
+    and (table_name, sync_group) in (select * from unnest({emptied_tables}::text[], {emptied_groups}::text[]))
+    and cq_id between {first_id} and {last_id}
+union all
+select table_name, sync_group, cq_id
 from awsrel_resources r
-where cq_id between {first_id} and {last_id}
+where {full}
+    and cq_id between {first_id} and {last_id}
     and ({group}::text is null or sync_group = {group})
-    and sync_group <> all({settled}::text[])
-    and ({full} or (table_name, sync_group) not in (select * from unnest({tables}::text[], {groups}::text[])))
     and not exists (
         select from awsrel_staged_resources s
         where (s.cq_id, s.table_name, s.sync_group) = (r.cq_id, r.table_name, r.sync_group)
     );
 
-insert into awsrel_changed_rows select table_name, cq_id, sync_group from awsrel_staged_resources
-union all select table_name, cq_id, sync_group from awsrel_new_resources;
+insert into awsrel_changed_rows
+select table_name, cq_id, sync_group from awsrel_staged_resources
+union all
+select table_name, cq_id, sync_group from awsrel_inserted_resources;
 
 set local default_statistics_target = 10;
-analyze awsrel_staged_edges (_cq_id, _cq_sync_group_id),
-    awsrel_staged_resources (cq_id, table_name, sync_group, digest);
+analyze awsrel_staged_edges (_cq_id, _cq_sync_group_id), awsrel_staged_resources (cq_id, table_name, sync_group, digest);
 
-select array(select distinct sync_group from awsrel_staged_resources)
+-- The planner is told of these.
+select array(select distinct sync_group from awsrel_staged_resources), count(*) from awsrel_staged_resources

@@ -1,0 +1,159 @@
+"""The stages of a run, while it holds its lock and its snapshot. run.py calls them in order."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from awsrel_pg.db.connection import Connection
+from awsrel_pg.db.locks import Patience, lock_finishing
+from awsrel_pg.db.snapshot import views_like_tables
+from awsrel_pg.job import changes, counts, derive, state
+from awsrel_pg.job.changes import Changes
+from awsrel_pg.job.read.plan import make_plan
+from awsrel_pg.job.request import Request
+from awsrel_pg.job.start import Start
+from awsrel_pg.job.summary import Summary
+from awsrel_pg.job.targets import Targets
+from awsrel_pg.job.workers.output import Output
+from awsrel_pg.job.workers.pool import ROWS_WORTH_WORKERS, Pool, work_in
+from awsrel_pg.job.workers.tasks import Tasks
+from awsrel_pg.job.write import bookkeeping, edges, history
+from awsrel_pg.job.write.copying import Spool
+from awsrel_pg.job.write.records import record_duration, record_success
+from awsrel_pg.job.write.restamp import restamping
+from awsrel_pg.job.write.statements import execute, meanwhile
+from awsrel_pg.schema import install
+
+
+class Stages(ExitStack):
+    """Holds the run's workers and temporary files, and releases them when the run ends."""
+
+    def __init__(self, request: Request, writer: Connection, reader: Connection, start: Start) -> None:
+        super().__init__()
+        self._request, self._writer, self._reader, self._start = request, writer, reader, start
+        self._scope, self._stored = request.scope, start.stored
+        self._is_incremental = start.is_trusted and not start.stored.is_empty
+        self._written: dict[str, dict[str, changes.Places]] = {}
+
+    def plan(self) -> None:
+        """Loads the catalog, learns what it lacks, and decides which rows count."""
+        found, request = self._start.survey, self._request
+        self._pool = self.enter_context(Pool(self._reader, request.dsn, request.jobs))
+        if not self._is_incremental:
+            rows = sum(sync.rows for syncs in found.syncs.values() for sync in syncs)
+            self._pool.start_for(rows, sum(table.bytes for table in found.tables.values()))
+        known_groups = self._stored.group_fingerprints if self._is_incremental else ()
+        self._plan = make_plan(self._reader, found, self._start.sources, request, known_groups)
+        self._tasks = self._pool.follow(self._plan)
+        spool = self.enter_context(Spool())
+        self._targets, self._derivation = (
+            Targets(self._plan, self._scope, spool),
+            derive.Derivation(self._writer, spool),
+        )
+        if self._is_incremental:
+            self._stored = state.with_tables(self._writer, self._stored, self._scope, self._plan.unchanged_groups)
+            self._written = changes.written_places(self._plan, self._stored)
+
+    @contextmanager
+    def preparing_tables(self) -> Iterator[None]:
+        """While the block reads, the writer makes the tables on a first run, or restamps the edges on a later one."""
+        restamp = None if self._request.dry_run else restamping(self._reader, self._plan, self._scope, self._written)
+
+        def prepare() -> None:
+            if self._start.is_first:
+                install.migrate(self._writer, self._start.schema, Patience.BRIEF)
+            execute(self._writer, "writer_settings", self._scope)
+            if restamp:
+                self._writer.execute(restamp)
+
+        with meanwhile(self._writer, prepare):
+            yield
+
+    def find_changed_rows(self) -> Changes:
+        if not self._is_incremental:
+            return changes.everything(self._plan, is_new=self._stored.is_empty)
+        return changes.changed_rows(self._tasks, self._stored, self._scope, self._written)
+
+    def index_targets(self, changed: Changes) -> set[int] | None:
+        """Returns the hashes of the keys that now find something else, or None if any may."""
+        self._request.announce("Indexing the targets")
+        if self._is_incremental:
+            self._pool.start_for(*work_in(self._plan, changed.selections(self._scope)))
+            self._targets.reuse(self._reader, self._stored, changed, self._written)
+        fresh = self._pool.stream(Tasks.index_rows, list(self._targets.selections()))
+        return self._targets.build(self._reader, self._pool.index_file, fresh)
+
+    def add_dependants(self, changed: Changes, changed_keys: set[int] | None) -> None:
+        changes.add_dependants(changed, self._reader, self._plan, self._scope, self._tasks.index, changed_keys)
+
+    def scan(self, changed: Changes) -> Iterable[Output]:
+        """A small scan is done at once. A large one waits for the writer, so that it never sits on a table's lock."""
+        selections = list(changed.selections(self._scope))
+        expected = work_in(self._plan, selections)[0]
+
+        def outputs() -> Iterator[Output]:
+            scanned = 0
+            for output in self._pool.stream(Tasks.scan_rows, selections):
+                scanned += output.rows
+                self._derivation.keep(output.facts)
+                self._request.progress(f"Scanned {scanned:,} rows ({min(1, scanned / max(expected, 1)):.0%})")
+                yield output
+            self._request.announce("Writing the edges")
+
+        return list(outputs()) if self._is_incremental and expected < ROWS_WORTH_WORKERS else outputs()
+
+    def write_edges(self, outputs: Iterable[Output], changed: Changes) -> Summary:
+        found, stored = self._start.survey, self._stored
+        kept = [name for name in stored.kept_tables if name not in found.tables]
+        if stored.is_empty:
+            written = edges.fill(self._writer, self._scope, outputs, is_new=self._start.is_first)
+        else:
+            in_full = None if self._is_incremental else kept
+            written = edges.merge(self._writer, self._scope, outputs, self._plan, changed, in_full)
+        total = counts.total(execute(self._writer, "stored_counts", self._scope))
+        by_type = {name: total[name] for name in self._request.settings.types}
+        edges.analyze(self._writer, self._scope, written, sum(by_type.values()))
+        return Summary(
+            rows=total["rows"],
+            edges=sum(by_type.values()),
+            by_type=by_type,
+            added=written.added,
+            removed=written.removed,
+            unjoined=total["unjoined"],
+            unjoined_accounts=total["unjoined_accounts"],
+            unresolved=total["unresolved"],
+            cells_too_large=total["cells_too_large"],
+            rows_without_id=sum(sync.rows_without_id for syncs in found.syncs.values() for sync in syncs),
+            unreadable_tables=[name for name, table in found.tables.items() if not table.readable],
+            ignored_views=views_like_tables(self._reader, self._start.schema),
+            kept_tables=kept,
+            dry_run=self._request.dry_run,
+        )
+
+    def record_history(self, summary: Summary) -> None:
+        """From here on the run writes to tables that all shards share, so they take turns."""
+        request, start, scope = self._request, self._start, self._scope
+        lock_finishing(self._writer, start.schema)
+        bookkeeping.record_tables(self._writer, scope, start.survey, self._plan, start.sources, self._stored)
+        self._run_id = record_success(self._writer, request, summary)
+        self._pass_id = history.update(
+            self._writer, self._run_id, self._plan, *scope, filled=self._stored.is_empty, code=request.code_fingerprint
+        )
+
+    def derive(self) -> None:
+        start = self._start
+        derive.record_inputs(self._writer, start.survey.tables, start.sources, self._request.settings.skip_columns)
+        self._derivation.write(
+            self._pass_id, self._plan.estate.catalog, is_everything=not self._is_incremental, is_new=start.is_first
+        )
+
+    def record_state(self, summary: Summary) -> Summary:
+        """Notes what the next run needs in order to do less."""
+        self._targets.store(self._writer)
+        bookkeeping.record_surveys(self._writer, self._scope, self._plan, self._stored)
+        bookkeeping.record_slots(
+            self._writer, self._scope, self._run_id, self._plan, self._start.fingerprints, self._stored
+        )
+        summary = replace(summary, seconds=self._request.seconds())
+        record_duration(self._writer, self._run_id, summary.seconds)
+        return summary

@@ -1,0 +1,49 @@
+"""Running the statements in sql/queries/run on the writer's connection."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+
+from psycopg import Cursor, sql
+
+from awsrel_pg.db.connection import Connection
+from awsrel_pg.db.queries import query
+from awsrel_pg.db.snapshot import Row
+from awsrel_pg.job.read.plan import Plan
+from awsrel_pg.job.settings import Scope
+
+MAX_SHARE_BY_INDEX = 0.25
+
+
+def statement(name: str, scope: Scope, **values: object) -> sql.Composed:
+    """Values go in as literals, which lets a file hold several statements and the planner see the scope."""
+    return query(f"run/{name}").format(**scope.parameters, **values)
+
+
+def execute(connection: Connection, name: str, scope: Scope, **values: object) -> Cursor[Row]:
+    return connection.execute(statement(name, scope, **values))
+
+
+def as_arrays(names: Sequence[str], rows: Sequence[Sequence[object]]) -> dict[str, list[object]]:
+    """Some rows as an array for each column, for `unnest`."""
+    return {name: [row[column] for row in rows] for column, name in enumerate(names)}
+
+
+def is_quicker_by_index(rows: int, plan: Plan) -> bool:
+    """Whether to find this many rows' edges by their ids. An id leads to its edges in every sync group."""
+    groups = len({sync.group for table in plan.tables.values() for sync in table.counting})
+    return rows * groups <= MAX_SHARE_BY_INDEX * sum(table.rows for table in plan.tables.values())
+
+
+@contextmanager
+def meanwhile(connection: Connection, work: Callable[[], object]) -> Iterator[None]:
+    """Does some work on the connection while the block, which must not use it, does other work."""
+    with ThreadPoolExecutor(1) as thread:
+        working = thread.submit(work)
+        try:
+            yield
+            working.result()
+        finally:
+            while not working.done():
+                connection.cancel_safe()
+                wait([working], timeout=0.1)
