@@ -22,6 +22,7 @@ from awsrel_pg.job.write.copying import Spool
 from awsrel_pg.job.write.records import record_duration, record_success
 from awsrel_pg.job.write.restamp import restamping
 from awsrel_pg.job.write.statements import execute, meanwhile
+from awsrel_pg.progress import Step
 from awsrel_pg.schema import install
 
 
@@ -39,7 +40,7 @@ class Stages(ExitStack):
         """Loads the catalog, learns what it lacks, and decides which rows count."""
         found, request = self._start.survey, self._request
         self._pool = self.enter_context(Pool(self._reader, request.dsn, request.jobs))
-        if not self._is_incremental:
+        if request.jobs or not self._is_incremental:  # Otherwise it is too early to know how much work there is.
             rows = sum(sync.rows for syncs in found.syncs.values() for sync in syncs)
             self._pool.start_for(rows, sum(table.bytes for table in found.tables.values()))
         known_groups = self._stored.group_fingerprints if self._is_incremental else ()
@@ -96,7 +97,8 @@ class Stages(ExitStack):
             for output in self._pool.stream(Tasks.scan_rows, selections):
                 scanned += output.rows
                 self._derivation.keep(output.facts)
-                self._request.progress(f"Scanned {scanned:,} rows ({min(1, scanned / max(expected, 1)):.0%})")
+                done = min(1, scanned / max(expected, 1))
+                self._request.progress(Step(f"Scanned {scanned:,} rows ({done:.0%})", done=done))
                 yield output
             self._request.announce("Writing the edges")
 

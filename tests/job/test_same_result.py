@@ -8,6 +8,7 @@ import pytest
 import awsrel_pg
 from awsrel_pg.demo.estate import load_estate
 from awsrel_pg.job import changes
+from awsrel_pg.resolve.identity import Identity
 from awsrel_pg.resolve.scanner import Scanner
 from tests.support.acme import load_both_days, synced_tables
 from tests.support.rows import B, C, R, row
@@ -21,7 +22,14 @@ STORED = {
 
 
 def stored(db):
-    return {table: sorted(db.execute(f"select ({cells})::text from {table} t")) for table, cells in STORED.items()}
+    """The graph, and every table of facts as it is now."""
+    held = {table: sorted(db.execute(f"select ({cells})::text from {table} t")) for table, cells in STORED.items()}
+    facts = "select table_name from information_schema.columns where column_name = 'removed_in'"
+    for (table,) in db.execute(facts).fetchall():
+        held[table] = sorted(
+            db.execute(f"select (to_jsonb(t) - 'added_in')::text from {table} t where removed_in is null")
+        )
+    return held
 
 
 def change_at_random(db, chance):
@@ -66,6 +74,57 @@ def test_an_ordinary_run_leaves_what_a_full_one_does(db, dsn, mode, seed):
         assert ordinary.added + ordinary.removed > 0
         assert stored(db) == left
         assert replace(full, seconds=0) == replace(ordinary, added=0, removed=0, seconds=0)
+
+
+def sync_some_accounts(db, chance, hour):
+    """As a staggered sync does: some accounts' rows in some tables get a new time, and a few of them change or go."""
+    db.execute("select setseed(%s)", [chance.random()])
+    accounts = [account for (account,) in db.execute("select distinct account_id from aws_regions order by 1")]
+    tables = db.execute(
+        "select attrelid::regclass::text from pg_attribute join pg_class c on c.oid = attrelid"
+        " where attname = 'arn' and relkind = 'r' and relname ~ '^aws_' and relname in"
+        " (select table_name from information_schema.columns where column_name = 'account_id') order by 1"
+    ).fetchall()
+    mine = f"account_id = '{chance.choice(accounts)}'"
+    for (table,) in chance.sample(tables, 40):
+        db.execute(f"""
+            update {table} set _cq_sync_time = '2030-01-01 {hour}:00' where {mine} and random() < {chance.choice([1, 0.8])};
+            update {table} set arn = arn || 'x' where {mine} and random() < 0.05;
+            update {table} set arn = rtrim(arn, 'x') where {mine} and random() < 0.5;
+            update {table} set account_id = '{accounts[0]}' where {mine} and random() < 0.02;
+            delete from {table} where {mine} and random() < 0.05""")
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_staggered_syncs_leave_what_a_full_run_does(db, dsn, seed):
+    """Several runs in a row, so that the stored index of targets is patched again and again."""
+    load_estate(dsn)
+    chance = random.Random(seed)
+    awsrel_pg.run(dsn)
+    for hour in range(1, 6):
+        sync_some_accounts(db, chance, hour)
+        ordinary = awsrel_pg.run(dsn)
+    assert db.execute("select from awsrel_detail_targets where replaces <> '{}'").rowcount > 10
+    left = stored(db)
+    full = awsrel_pg.run(dsn, full=True)
+    assert stored(db) == left
+    assert replace(full, seconds=0) == replace(ordinary, added=0, removed=0, seconds=0)
+
+
+def test_a_sync_of_one_account_reads_and_writes_only_its_rows(db, dsn, monkeypatch):
+    accounts = [f"11112222333{digit}" for digit in range(6)]
+    sync(db, *(one for account in accounts for one in (queue("q", topic("t", account), account), topic("t", account))))
+    awsrel_pg.run(dsn)
+    versions = "select source_account_id, xmin::text, _cq_sync_time::text from aws_resource_relationships"
+    before = set(db.execute(versions))
+    sync(db, queue("q", topic("t", accounts[0]), accounts[0]), topic("u", accounts[0]), time=TWO)
+    db.execute("delete from aws_sns_topics where account_id = %s and _cq_sync_time < %s", [accounts[0], TWO])
+    locate, read = Identity.locate, set()
+    monkeypatch.setattr(Identity, "locate", lambda self, cells: read.add(cells[0]) or locate(self, cells))
+    awsrel_pg.run(dsn)
+    assert read == {queue("q", account=accounts[0]).node[1], topic("u", accounts[0]).node[1]}
+    assert {(account, time) for account, _, time in set(db.execute(versions)) - before} == {(accounts[0], TWO)}
+    assert edges(db, "_cq_sync_time", where=f"source_account_id = '{accounts[0]}'") == {(TWO,)}
 
 
 def test_the_order_of_rows_does_not_matter(db, dsn):

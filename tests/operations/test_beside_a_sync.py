@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
 import pytest
 from psycopg.conninfo import make_conninfo
 
@@ -11,6 +12,7 @@ from awsrel_pg.db.snapshot import snapshot
 from tests.support.runs import (
     NEW,
     OLD,
+    PATIENCE,
     T,
     U,
     at,
@@ -141,3 +143,69 @@ class TestPartitions:
             ("aws_sqs_queues", T.cells["arn"]),
             ("aws_sqs_queues_u", U.cells["arn"]),
         }
+
+
+@pytest.mark.parametrize("cell_characters", [10, 100_000], ids=["between statements", "while the server sends"])
+def test_a_stalled_run_lets_go_of_its_table(db, dsn, monkeypatch, cell_characters):
+    sync(db, queue("q", T), T)
+    db.execute(f"""
+        insert into aws_sqs_queues (_cq_id, arn, note)
+        select md5(n::text)::uuid, 'q' || n, repeat('x', {cell_characters}) from generate_series(1, 600) n""")
+    if cell_characters == 10:
+        db.execute("delete from aws_sns_topics")
+    monkeypatch.setattr("awsrel_pg.db.snapshot.MAX_STALL_SECONDS", 1)
+    monkeypatch.setattr("awsrel_pg.job.read.cursor.BATCH_CHARACTERS", 1000)
+    db.execute(f"set lock_timeout = '{PATIENCE}s'")
+    held = "select from pg_locks where relation = 'aws_sqs_queues'::regclass"
+
+    def alter_while_held(message):
+        if message.startswith("Scanned") and db.execute(held).rowcount:
+            db.execute("alter table aws_sqs_queues add later text")
+
+    with pytest.raises(awsrel_pg.AwsrelError, match="The connection was lost"):
+        awsrel_pg.run(dsn, jobs=1, progress=alter_while_held)
+    assert db.execute("select later from aws_sqs_queues").rowcount == 601
+
+
+def test_a_half_detached_partition_is_left_out(db, dsn):
+    sync(db, queue("q", T), queue("detached", T), T)
+    db.execute("""
+        alter table aws_sqs_queues rename to rows;
+        create table aws_sqs_queues (like rows) partition by list (right(arn, 1));
+        create table stays partition of aws_sqs_queues for values in ('q');
+        create table leaves partition of aws_sqs_queues for values in ('d');
+        insert into aws_sqs_queues table rows;
+        drop table rows;
+        set lock_timeout = '100ms'""")
+    with holding(dsn, "select from aws_sqs_queues"), pytest.raises(psycopg.errors.LockNotAvailable):
+        db.execute("alter table aws_sqs_queues detach partition leaves concurrently")
+    assert db.execute("select from pg_inherits where inhdetachpending").rowcount == 1
+    awsrel_pg.run(dsn)
+    assert (links(db), problems(dsn)) == (OLD, set())
+
+
+def test_a_view_among_the_tables_is_named(db, dsn):
+    first_sync(db)
+    db.execute("create view aws_sqs_recent_queues as table aws_sqs_queues")
+    assert awsrel_pg.run(dsn).ignored_views == ["aws_sqs_recent_queues"]
+
+
+def test_another_plugins_table_matters_only_if_it_can_be_a_target(db, dsn):
+    first_sync(db)
+    awsrel_pg.run(dsn)
+    db.execute("create table gcp_disks as select gen_random_uuid() as _cq_id, 'd' as name")
+    assert (problems(dsn), awsrel_pg.run(dsn).unchanged) == (set(), True)
+    db.execute("create table other_things as select gen_random_uuid() as _cq_id, 'arn:aws:x:::thing/1' as arn")
+    assert problems(dsn) == {"rows_changed"}
+
+
+def test_backslashes_in_literals_mean_the_same_on_every_server(db, dsn):
+    first_sync(db)
+    old_ways = make_conninfo(dsn, options="-c standard_conforming_strings=off")
+    awsrel_pg.run(old_ways)
+    next_sync(db)
+    awsrel_pg.run(old_ways)
+    assert (links(db), problems(old_ways)) == (NEW, set())
+    assert awsrel_pg.show("q", old_ways).rows == awsrel_pg.show("q", dsn).rows != []
+    db.execute("set standard_conforming_strings = off")
+    assert db.execute("select from awsrel_show(%s)", [U.cells["arn"]]).rowcount == 1

@@ -65,6 +65,7 @@ class Pool(ExitStack):
     def follow(self, plan: Plan) -> Tasks:
         """Gives every process the plan, and returns the main process's own tasks."""
         self._plan, self._own_tasks = plan, self.enter_context(Tasks(self._connection, plan, self.index_file.fileno()))
+        self._has_workers()
         return self._own_tasks
 
     def stream(self, task: Task[T], selections: Sequence[Selection]) -> Iterator[T]:
