@@ -87,8 +87,9 @@ def sync_some_accounts(db, chance, hour):
     ).fetchall()
     mine = f"account_id = '{chance.choice(accounts)}'"
     for (table,) in chance.sample(tables, 40):
+        synced = chance.choice([1, 0.8])
         db.execute(f"""
-            update {table} set _cq_sync_time = '2030-01-01 {hour}:00' where {mine} and random() < {chance.choice([1, 0.8])};
+            update {table} set _cq_sync_time = '2030-01-01 {hour}:00' where {mine} and random() < {synced};
             update {table} set arn = arn || 'x' where {mine} and random() < 0.05;
             update {table} set arn = rtrim(arn, 'x') where {mine} and random() < 0.5;
             update {table} set account_id = '{accounts[0]}' where {mine} and random() < 0.02;

@@ -128,7 +128,7 @@ class TestPartitions:
             alter table aws_sqs_queues rename to flat;
             create table aws_sqs_queues (like flat) partition by list (note);
             create table aws_sqs_queues_t partition of aws_sqs_queues for values in ('{T.cells["arn"]}');
-            create table aws_sqs_queues_u partition of aws_sqs_queues default;
+            create table aws_sqs_other_queues partition of aws_sqs_queues default;
             insert into aws_sqs_queues table flat;
             drop table flat""")
 
@@ -137,11 +137,11 @@ class TestPartitions:
         assert links(db, "source_table") == {("q", "t", "aws_sqs_queues"), ("r", "u", "aws_sqs_queues")}
 
     def test_one_detached_during_a_run_is_not_read_as_empty(self, db, dsn):
-        detach = "alter table aws_sqs_queues detach partition aws_sqs_queues_u"
+        detach = "alter table aws_sqs_queues detach partition aws_sqs_other_queues"
         awsrel_pg.run(dsn, progress=at("Indexing", lambda: db.execute(detach)))
         assert edges(db, "source_table", "target_identifier", where="source_column = 'note'") == {
             ("aws_sqs_queues", T.cells["arn"]),
-            ("aws_sqs_queues_u", U.cells["arn"]),
+            ("aws_sqs_other_queues", U.cells["arn"]),
         }
 
 
