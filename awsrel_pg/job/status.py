@@ -12,7 +12,7 @@ from awsrel_pg.db import transactions
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
 from awsrel_pg.db.locks import SLOT_COUNT
 from awsrel_pg.db.queries import query
-from awsrel_pg.db.snapshot import TableChanged, discover, snapshot, until_stable
+from awsrel_pg.db.snapshot import SyncedTable, TableChanged, discover, snapshot, until_stable
 from awsrel_pg.errors import AwsrelError, Refused
 from awsrel_pg.job.read import summaries
 from awsrel_pg.job.read.survey import Survey, can_matter, survey
@@ -77,7 +77,7 @@ def status(
 
 def rows_have_changed(connection: Connection, schema: str) -> bool:
     """Whether this role can see that the synced rows are no longer those of the last run. Needs a snapshot."""
-    tables = discover(connection, schema)
+    tables = _tables_that_matter(connection, schema)
     if not any(table.readable and table.name.startswith("aws_") for table in tables):
         return False
     try:
@@ -91,6 +91,12 @@ def rows_have_changed(connection: Connection, schema: str) -> bool:
         return found.fingerprint not in seen
     times = [sync.time for name, held in found.syncs.items() if name.startswith("aws_") for sync in held if sync.time]
     return synced_at is not None and max(times, default="") > synced_at
+
+
+def _tables_that_matter(connection: Connection, schema: str) -> list[SyncedTable]:
+    """Only a run knows the user's rules, so the tables that it surveyed stand for those that they name."""
+    surveyed = {name for (name,) in connection.execute("select table_name from awsrel_tables")}
+    return [table for table in discover(connection, schema) if can_matter(table, surveyed)]
 
 
 def _as_age(connection: Connection, age: timedelta | str) -> timedelta:
@@ -117,8 +123,7 @@ def _read(connection: Connection, schema: str, sync_group: str | None, runs: int
             return Status(schema, None, {"not_built": "Nothing is installed. Build the graph with `awsrel-pg run`."})
         if not install.is_current(connection, schema):
             return Status(schema, revision, dict([_OLD_REVISION]))
-        surveyed = {name for (name,) in connection.execute("select table_name from awsrel_tables")}
-        found = survey(connection, [table for table in discover(connection, schema) if can_matter(table, surveyed)])
+        found = survey(connection, _tables_that_matter(connection, schema))
         _require_readable(connection, schema, found)
         parts = [_Part(*row) for row in connection.execute(query("status/parts"))]
         records = [RunRecord(*row) for row in connection.execute(query("status/runs"), [runs])]

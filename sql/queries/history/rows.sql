@@ -4,7 +4,7 @@ with written as (
     from awsrel_replaced_resources
     union all
     select table_name, cq_id, sync_group, source_name, account_id, region, 1
-    from awsrel_inserted_resources join awsrel_resources using (cq_id, table_name, sync_group)
+    from awsrel_inserted_resources
     union all
     select table_name, cq_id, sync_group, source_name, account_id, region, 1
     from awsrel_resources
