@@ -3,13 +3,14 @@
 import argparse
 
 from awsrel_pg.demo.cluster import throwaway_cluster
-from benchmarks import job, questions, transform, wide
+from benchmarks import graph_files, job, patterns, printing, questions, transform, wide
 from benchmarks.estate import load_copies
 from benchmarks.harness import database
 
 CASES = {
     "speed": job.speed,
     "start-up": job.start_up,
+    "patterns": patterns.speed,
     "shards": job.shards,
     "wear": job.wear,
     "scale": job.scale,
@@ -19,6 +20,8 @@ CASES = {
     "random-ids": wide.random_ids,
     "latency": wide.latency,
     "questions": questions.speed,
+    "printing": printing.speed,
+    "draw": graph_files.speed,
     "transform": transform.speed,
 }
 

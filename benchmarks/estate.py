@@ -3,12 +3,17 @@
 import re
 from collections.abc import Iterator
 
+from psycopg.conninfo import make_conninfo
+
 from awsrel_pg.aws.ids import cq_id
-from awsrel_pg.db.connection import connect
+from awsrel_pg.db.connection import Connection, connect
+from awsrel_pg.db.snapshot import discover
 from awsrel_pg.demo.estate import Dump, TableDump, acme, load_dump, read_dump
+from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS
 from awsrel_pg.rules.load import load_catalog
 
 PLUGIN_VERSION = "2024-03"
+ACCOUNT = "111122223333"  # The largest account of the first copy.
 
 _HEX_PARTS = (
     r"\b[0-9a-f]{8}(?=-[0-9a-f]{4}-[0-9a-f]{4}-)",  # the start of a UUID
@@ -24,6 +29,25 @@ def load_copies(dsn: str, times: int, day: int = 1) -> None:
     load_dump(dsn, dump, _Copier(dump, times).copies)
     with connect(dsn) as connection:
         connection.execute(f"vacuum analyze {', '.join(table.name for table in dump.tables)}")
+
+
+def for_each_table(connection: Connection, statement: str) -> None:
+    """Runs a statement on each synced table. `{account}` is its account column, or NULL if it has none."""
+    tables = discover(connection, "public")
+    for table in tables:
+        account = next((column for column in ACCOUNT_COLUMNS if column in table.columns), "null::text")
+        connection.execute(statement.format(table=table.name, account=account))
+    connection.execute(f"vacuum analyze {', '.join(table.name for table in tables)}")
+
+
+def sync_again(dsn: str, rows: str, *, copies: int, tables: str = "%") -> None:
+    """Replaces the rows that match a condition by those of the second day, as a sync of only those rows would."""
+    with connect(dsn) as connection:
+        connection.execute("create schema day2")
+        load_copies(make_conninfo(dsn, options="-c search_path=day2"), copies, day=2)
+        replace = "delete from {table} where %s; insert into {table} select * from day2.{table} where %s"
+        for_each_table(connection, replace % ((f"'{{table}}' like '{tables}' and {rows}",) * 2))
+        connection.execute("drop schema day2 cascade")
 
 
 class _Copier:

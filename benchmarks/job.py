@@ -4,7 +4,7 @@ from statistics import median
 
 from awsrel_pg.db.connection import connect
 from benchmarks import baseline
-from benchmarks.estate import load_copies
+from benchmarks.estate import ACCOUNT, load_copies, sync_again
 from benchmarks.harness import REPEATS, awsrel, database, python, report, report_growth, report_speed
 
 ALTERNATIONS = 20
@@ -12,18 +12,29 @@ SHARDS = 4
 
 
 def speed(server: str, estate: str, times: int) -> None:
-    """A first run, a run after the next sync, and a run after no sync, each beside the baseline."""
+    """A first run, and a run after each kind of sync, each beside the baseline."""
+    cases = (
+        "First run",
+        "After a sync of one account",
+        "After a sync of one table",
+        "After a whole sync",
+        "After no sync",
+    )
     rounds = []
     for _ in range(REPEATS):
         with database(server, like=estate) as dsn:
             first = awsrel(dsn, "run").seconds
             load_copies(dsn, times, day=2)
-            following, idle = awsrel(dsn, "run").seconds, awsrel(dsn, "run").seconds
+            whole, idle = awsrel(dsn, "run").seconds, awsrel(dsn, "run").seconds
         with database(server, like=estate) as dsn:
             awsrel(dsn, "run")
             written = baseline.measure(dsn)
-        rounds.append([(first, written.first), (following, written.next), (idle, written.next)])
-    cases = (f"First run, {written.edges:,} edges", "Run after the next sync", "Run after no sync")
+            sync_again(dsn, f"{{account}} = '{ACCOUNT}'", copies=1)
+            account = awsrel(dsn, "run").seconds
+            sync_again(dsn, "true", copies=times, tables="aws_ec2_instances")
+            table = awsrel(dsn, "run").seconds
+        rounds.append([(first, written.first), *((seconds, written.next) for seconds in (account, table, whole, idle))])
+    report(f"acme {times} times", f"{written.edges:,} edges", "")
     for case, pairs in zip(cases, zip(*rounds, strict=True), strict=True):
         report_speed(case, *sorted(pairs, key=lambda pair: pair[1] / pair[0])[REPEATS // 2])
 

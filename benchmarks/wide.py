@@ -5,9 +5,8 @@ from importlib.resources import files
 from pathlib import Path
 
 from awsrel_pg.db.connection import Connection, connect
-from awsrel_pg.db.snapshot import discover
 from benchmarks import baseline
-from benchmarks.estate import load_copies
+from benchmarks.estate import for_each_table, load_copies
 from benchmarks.harness import awsrel, database, report, report_growth, report_speed
 from benchmarks.latency import delayed
 
@@ -41,7 +40,7 @@ def shapes(server: str, _estate: str, _times: int) -> None:
             connection.execute((Path(__file__).with_name("shapes") / file).read_bytes())
             connection.execute("vacuum analyze")
             first = awsrel(dsn, "run")
-            _for_each_table(connection, "update {table} set _cq_sync_time = _cq_sync_time + interval '1 day'")
+            for_each_table(connection, "update {table} set _cq_sync_time = _cq_sync_time + interval '1 day'")
             following, written = awsrel(dsn, "run"), baseline.measure(dsn)
         report_speed(case, first.seconds, written.first)
         report_speed(
@@ -58,14 +57,14 @@ def groups(server: str, _estate: str, times: int) -> None:
         where t._cq_sync_group_id = '0'"""
     with database(server) as dsn, connect(dsn) as connection:
         load_copies(dsn, max(1, times // 10))
-        _for_each_table(connection, "alter table {table} add _cq_sync_group_id text not null default '0'")
+        for_each_table(connection, "alter table {table} add _cq_sync_group_id text not null default '0'")
         keys = "select conrelid::regclass::text, conname from pg_constraint where conrelid::regclass::text ~ '^aws_'"
         for table, constraint in connection.execute(keys).fetchall():
             connection.execute(f"alter table {table} drop constraint {constraint}")
-        _for_each_table(connection, "alter table {table} add primary key (_cq_sync_group_id, _cq_id)")
-        _for_each_table(connection, add_days % (1, GROUPS - 1))
+        for_each_table(connection, "alter table {table} add primary key (_cq_sync_group_id, _cq_id)")
+        for_each_table(connection, add_days % (1, GROUPS - 1))
         first = awsrel(dsn, "run").seconds
-        _for_each_table(connection, add_days % (GROUPS, GROUPS) + "; delete from {table} where _cq_sync_group_id = '0'")
+        for_each_table(connection, add_days % (GROUPS, GROUPS) + "; delete from {table} where _cq_sync_group_id = '0'")
         following, written = awsrel(dsn, "run").seconds, baseline.measure(dsn, f"_cq_sync_group_id = '{GROUPS}'")
     report_speed(f"{GROUPS} sync groups, against {GROUPS} writes of one", first, written.first * GROUPS)
     report_speed("  one group more and one less", following, written.first)
@@ -76,7 +75,7 @@ def random_ids(server: str, estate: str, _times: int) -> None:
     new_ids = "update {table} set _cq_id = md5(_cq_id::text)::uuid, _cq_parent_id = md5(_cq_parent_id::text)::uuid"
     with database(server, like=estate) as dsn, connect(dsn) as connection:
         awsrel(dsn, "run")
-        _for_each_table(connection, new_ids + ", _cq_sync_time = _cq_sync_time + interval '1 day'")
+        for_each_table(connection, new_ids + ", _cq_sync_time = _cq_sync_time + interval '1 day'")
         following, written = awsrel(dsn, "run").seconds, baseline.measure(dsn)
     report_speed("A new id for every row, against a first write", following, written.first)
 
@@ -88,12 +87,6 @@ def latency(server: str, _estate: str, times: int) -> None:
             with delayed(dsn, ROUND_TRIP_SECONDS) as relay:
                 seconds = awsrel(relay.dsn, "run").seconds
         report(f"5 ms away, acme {copies} times", f"{relay.round_trips} round trips", f"{seconds:.2f} s")
-
-
-def _for_each_table(connection: Connection, statement: str) -> None:
-    for table in discover(connection, "public"):
-        connection.execute(statement.format(table=table.name))
-    connection.execute("vacuum analyze")
 
 
 def _add_empty_tables(connection: Connection) -> None:

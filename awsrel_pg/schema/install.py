@@ -140,5 +140,15 @@ def _replacing_logic(connection: Connection, schema: str, ours: Sequence[SchemaO
     if is_at_head:
         grants.keep_owner(connection, installed)
         grants.extend(connection, [one for one in installed if one not in kept], detail_readers)
+        _store_name_forms(connection)
     replacement.users_views.put_back()
     protect_key(connection, schema)
+
+
+def _store_name_forms(connection: Connection) -> None:
+    """A graph that is older than these forms would otherwise not know a resource by its URL until the next run."""
+    if connection.execute("select from awsrel_history where not exists (select from awsrel_name_forms)").rowcount:
+        from awsrel_pg.analyses.name_forms import store_name_forms
+        from awsrel_pg.rules.load import load_catalog
+
+        store_name_forms(connection, load_catalog())

@@ -145,6 +145,17 @@ def test_the_edges_history_and_settings_survive(db, dsn):
     assert db.execute(tagged).fetchone() == db.execute(synced).fetchone() != (0,)
 
 
+def test_a_url_names_its_resource_before_the_next_run(db, dsn):
+    load_release(dsn)
+    awsrel_pg.upgrade(dsn)
+    ((arn,),) = db.execute("select min(arn) from aws_sqs_queues")
+    _, _, _, region, account, name = arn.split(":")
+    found = db.execute(
+        "select identifier from awsrel_find(%s)", [f"https://{region}.queue.amazonaws.com/{account}/{name}"]
+    )
+    assert found.fetchall() == [(arn,)]
+
+
 def users_views(db):
     return db.execute("""
         select relname, relkind, relowner::regrole::text, relacl::text, reloptions, obj_description(oid, 'pg_class')
