@@ -14,7 +14,8 @@ STAGGERED = f"update {{table}} set _cq_sync_time = _cq_sync_time + {SECONDS} * i
 OWN_SOURCES = STAGGERED + ", _cq_source_name = concat('aws_', {account})"
 NEW_IDS = LATER + ", _cq_id = md5(_cq_id::text)::uuid, _cq_parent_id = md5(_cq_parent_id::text)::uuid"
 REPLACE_HUB = """
-    update aws_ec2_vpcs set _cq_id = md5(arn)::uuid where _cq_id = (select _cq_id from aws_ec2_vpcs order by 1 limit 1)"""
+    update aws_ec2_vpcs set _cq_id = md5(arn)::uuid
+    where _cq_id = (select _cq_id from aws_ec2_vpcs order by 1 limit 1)"""
 RULE = '[tables."aws_*"]\nrefs = [{ at = "tags.alerts", to = "sns_topic" }]'
 SHARDS = 4
 

@@ -1,6 +1,6 @@
 """${message}"""
 
-from awsrel_pg.db.revisions import apply, revert
+from awsrel_pg.schema.revisions import apply, revert
 
 revision = ${repr(up_revision)}
 down_revision = ${repr(down_revision)}
