@@ -71,9 +71,9 @@ def _resource_types(iam: Any, services: list[str]) -> Iterator[Values]:
 
 
 def _shapes(formats: str) -> list[tuple[str, bool, str]]:
-    """The service, whether there is an account, and the pattern of the rest, for each of a type's ARN formats."""
+    """The service, whether it is a bucket or object, and the pattern of the rest, for each of a type's ARN formats."""
     arns = [arn.split(":", 5) for arn in re.findall(r"arn:[^\s,]+", formats)]
-    return [(arn[2], arn[4] != "", like(_PLACEHOLDERS.sub("*", arn[5]))) for arn in arns if len(arn) == 6]
+    return [(arn[2], arn[2:5] == ["s3", "", ""], like(_PLACEHOLDERS.sub("*", arn[5]))) for arn in arns if len(arn) == 6]
 
 
 def _level(access_level: str) -> str:

@@ -88,7 +88,7 @@ create table awsrel_iam_services (
 create table awsrel_iam_resource_types (
     id integer primary key,
     arn_service text not null,
-    has_account boolean not null,
+    is_bucket boolean not null,  -- or an object; their ARNs have no word for their type
     pattern text not null,  -- for LIKE, on what follows the account in an ARN
     service text not null,
     actions text[] not null,

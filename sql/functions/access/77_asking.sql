@@ -1,0 +1,156 @@
+-- What the three questions share: checking their arguments, and saying what could not be read.
+
+create function awsrel_iam_begin(picked text) returns void
+language plpgsql stable as $$
+begin
+    perform awsrel_require_details();
+    perform awsrel_begin(picked);
+    perform awsrel_require(exists (select from awsrel_iam_reference), 'No run has read the policies yet. Run `awsrel-pg run`.');
+    perform awsrel_require(
+        exists (select from awsrel_iam_services),
+        'No users, roles or policies are synced, so nothing can be said about access. `awsrel-pg tables` lists what to sync.'
+    );
+end
+$$;
+
+-- The tables that could change an answer and were not read whole. `describes` is the table of what they are about.
+create function awsrel_iam_gaps(picked text) returns table (table_name text, kind text, describes text, reason text)
+language plpgsql stable rows 10 as $$
+declare
+    moment constant awsrel_moment := awsrel_now(picked);
+    unread constant text[] := array(select distinct u.row_table from awsrel_unread_rows(moment) u where u.analysis = 'access');
+    has_doubts constant boolean := awsrel_in_doubt(null, null, null, picked);
+begin
+    return query
+    with sources as (
+        select s.table_name, s.kind, s.describes, case
+            when i.state = 'absent' then 'not synced'
+            when i.state <> 'read' then i.state
+            when i.missing_columns && s.needs_all or s.needs_one <> '{}' and i.missing_columns @> s.needs_one
+                then 'without ' || array_to_string(i.missing_columns, ', ')
+            when s.table_name = any(unread) then 'with rows that could not be read'
+            when has_doubts and awsrel_in_doubt(s.table_name, null, null, picked) then 'perhaps only partly synced'
+        end as reason
+        from awsrel_iam_sources s
+        join awsrel_fact_inputs i on (i.analysis, i.table_name) = ('access', s.table_name)
+        where s.kind <> 'other'
+            and (has_doubts or s.describes not in (select t.table_name from awsrel_tables t where t.scanned and t.row_count = 0))
+    )
+    select * from sources f
+    where f.reason is not null
+        -- Either table of managed policies will do.
+        and not (f.kind = 'managed' and f.reason = 'not synced'
+                 and exists (select from sources other where other.kind = 'managed' and other.reason is distinct from 'not synced'));
+end
+$$;
+
+create function awsrel_iam_is_identity(kind text) returns boolean immutable
+return kind in ('principal', 'attachment', 'inline', 'managed');
+
+create function awsrel_iam_note_gaps(consequence text, gaps text[]) returns void
+language plpgsql stable as $$
+begin
+    if gaps <> '{}' then
+        raise notice '%, because of these tables: %.', consequence, awsrel_some(gaps);
+    end if;
+end
+$$;
+
+-- The kinds of organisation policy that exist and restrict something. The tables do not say where they are attached.
+create function awsrel_iam_guardrails(moment awsrel_moment) returns text[]
+language plpgsql stable as $$
+declare
+    kinds constant text[] := array(
+        select distinct case s.value when 'SERVICE_CONTROL_POLICY' then 'SCPs' else 'RCPs' end
+        from awsrel_detail_access_settings(moment) s where s.setting = 'guardrail' order by 1 desc
+    );
+begin
+    if kinds <> '{}' then
+        raise notice 'The organisation has %, which were not applied because the tables do not say where they are attached. '
+            'They can only take access away.', array_to_string(kinds, ' and ');
+    elsif not exists (select from awsrel_tables where table_name = 'aws_organizations_policies' and scanned and row_count > 0) then
+        raise notice 'No SCPs or RCPs are synced, and none were applied. They can only take access away.';
+    end if;
+    return kinds;
+end
+$$;
+
+-- Refuses an action that AWS does not have, with those whose spelling is nearest.
+create function awsrel_iam_require_action(typed text) returns void
+language plpgsql stable as $$
+declare
+    wanted constant text := awsrel_iam_action_pattern(typed);
+    words constant text := left(lower(btrim(typed)), 100);
+    runs constant text[] := array(select substr(':' || words || ' ', i, 3) from generate_series(1, length(words)) i);
+    is_known_service constant boolean := exists (select from awsrel_iam_services where service = split_part(words, ':', 1));
+begin
+    if wanted in ('read', 'write', 'admin', '%:%') or exists (
+        select from awsrel_iam_services s, unnest(s.actions) action
+        where (s.service = split_part(words, ':', 1) or not is_known_service) and lower(s.service || ':' || action) like wanted
+    ) then
+        return;
+    end if;
+    perform awsrel_require(false, format('AWS has no action "%s". %s', awsrel_plain(left(typed, 100)), coalesce(
+        (
+            select 'Did you mean ' || string_agg(name, ' or ') || '?'
+            from (
+                select name, (select count(*) from unnest(runs) run where strpos(spelt, run) > 0)::real
+                    / greatest(cardinality(runs), length(name)) as score
+                from (
+                    select s.service || ':' || action as name, lower(':' || s.service || ':' || action || ' ') as spelt
+                    from awsrel_iam_services s, unnest(s.actions) action
+                    where s.service = split_part(words, ':', 1) or not is_known_service
+                    union all
+                    select level, ':' || level || ' ' from unnest('{read,write,admin}'::text[]) level
+                    offset 0
+                ) known
+                where is_known_service or strpos(spelt, left(split_part(words, ':', -1), 3)) > 0
+                order by score desc, name
+                limit 2
+            ) nearest
+            where score >= 0.4
+        ),
+        'Give one such as s3:GetObject, a pattern such as s3:Get*, or read, write or admin.'
+    )));
+end
+$$;
+
+-- The ARN of the user or role that the text names, or of the role that a function, task or instance runs as.
+create function awsrel_iam_principal(typed text, in_account text, in_region text, in_table text, picked text) returns text
+language plpgsql stable as $$
+declare
+    node constant awsrel_node := (awsrel_resolve(typed, in_account, in_region, in_table, picked))[1];
+    reached awsrel_node[] := array[node];
+    roles awsrel_node[] := case when node.table_name in ('aws_iam_users', 'aws_iam_roles') then reached end;
+begin
+    for hop in 1 .. 3 loop
+        exit when roles <> '{}';
+        reached := array(
+            select distinct owner
+            from unnest(reached) n
+            cross join lateral (
+                select * from awsrel_edges(picked) e where (e.source_cq_id, e.source_table) = (n.cq_id, n.table_name) offset 0
+            ) e
+            cross join awsrel_owner(e.target_table, e.target_cq_id, e.target_identifier, picked) owner
+            where e.target_table in ('aws_iam_roles', 'aws_iam_instance_profiles', 'aws_ecs_task_definitions')
+                -- A task's code has its task role. Its other roles are for ECS itself.
+                and (e.source_table not like 'aws\_ecs\_%' or e.target_table <> 'aws_iam_roles' or e.source_column ilike '%task%role%')
+        );
+        roles := array(select n from unnest(reached) n where n.table_name = 'aws_iam_roles');
+    end loop;
+    perform awsrel_require(roles <> '{}', format(
+        '%s is not a user or role, and no role that it runs as is synced.', awsrel_plain(node.identifier)
+    ));
+    perform awsrel_require(cardinality(roles) = 1, format(
+        '%s has several roles. Name one of them:%s', awsrel_plain(node.identifier), awsrel_listing(roles)
+    ));
+    perform awsrel_require(
+        exists (select from awsrel_detail_principals(awsrel_now(picked)) p where p.principal = (roles[1]).identifier),
+        format('%s is gone or was not read, so its access is unknown.', awsrel_plain((roles[1]).identifier))
+    );
+    if roles[1] is distinct from node then
+        raise notice '% runs as %.', awsrel_plain(node.identifier), awsrel_plain((roles[1]).identifier);
+    end if;
+    return (roles[1]).identifier;
+end
+$$;
