@@ -8,6 +8,9 @@ from .job.run import run as run
 from .job.status import Status as Status
 from .job.status import status as status
 from .job.summary import Summary as Summary
+from .questions.access import can as can
+from .questions.access import shared as shared
+from .questions.access import who_can as who_can
 from .questions.diff import diff as diff
 from .questions.find import find as find
 from .questions.gaps import coverage as coverage

@@ -215,6 +215,7 @@ begin atomic
         select bit_or(m.actions & asked) filter (where m.layer = 'deny' and m.pending = '{}') as denied,
                array_agg(m.layer) as present,
                jsonb_agg(distinct m.source) filter (where m.source is not null) as statements,
+               jsonb_agg(distinct m.source) filter (where m.source is not null and m.layer not in ('deny', 'boundary')) as allows,
                jsonb_agg(distinct m.source) filter (where m.layer = 'deny' and m.pending = '{}') as denies
         from unnest(matches) m
         where awsrel_iam_any(m.actions & asked)
@@ -230,6 +231,10 @@ begin atomic
                else 'no request can satisfy all the statements that it needs'
            end,
            denied = asked is true,
-           coalesce(case when denied = asked then denies end, statements, '[]')
+           coalesce(case
+               when denied = asked then denies
+               when present @> '{identity,account,boundary}' or present && '{role,caller}' then statements
+               else allows
+           end, '[]')
     from layers;
 end;
