@@ -22,6 +22,7 @@ MAX_REPEATED_RESOURCES = 8
 VERSION_WITH_VARIABLES = "2012-10-17"
 
 _NO_POLICY = ("", '""', "null", "{}")
+_QUEUE_PATH = re.compile(r"/(\d{12})/([^/]+)")
 _VPC_ID = re.compile(r"vpce?-[0-9a-f]{8,17}")
 
 
@@ -192,7 +193,11 @@ def _element(statement: dict[str, Any], name: str) -> str | None:
 
 
 def _completed(arn: str) -> str:
-    """AWS fills the missing fields of a short ARN with wildcards."""
+    """AWS fills the missing fields of a short ARN with wildcards. SQS and API Gateway have short forms too."""
+    if queue := _QUEUE_PATH.fullmatch(arn):
+        return f"arn:*:sqs:*:{queue[1]}:{queue[2]}"
+    if arn.startswith("execute-api:/"):
+        return "arn:*:execute-api:*" + arn.removeprefix("execute-api:")
     return arn + ":*" if arn.startswith("arn:") and arn.count(":") < 5 and not arn.endswith("*") else arn
 
 

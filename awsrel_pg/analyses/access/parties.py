@@ -12,6 +12,7 @@ ACCOUNT_ID = re.compile(r"\d{12}")
 UNIQUE_ID = re.compile(r"A(?:ROA|IDA)[A-Z0-9]{12,}")
 
 _ORGANIZATION_ID = re.compile(r"o-[a-z0-9]+(?=/|$)")
+_BUCKET = re.compile(r"arn:[^:]+:s3:\*?:\*?:(?!accesspoint/)([\w.-]+)(?:/.*)?")
 _OWN = ("${aws:resourceaccount}", "${aws:resourceorgid}", "${aws:resourceorgpaths}")
 _TYPES = {"Service": "service", "Federated": "identity_provider", "CanonicalUser": "canonical_user"}
 _BROADEST_PREFIX = {4: 8, 6: 32}  # S3 calls a wider range of addresses public.
@@ -54,8 +55,8 @@ def named_in_condition(key: str, text: str) -> str | None:
         name = text.partition(":")[0].removesuffix("*")
         return f"unique_id:{name}" if UNIQUE_ID.fullmatch(name) else _account("account", name)
     fields = text.split(":", 5)
-    if len(fields) == 6 and fields[2:5] == ["s3", "", ""] and is_fixed(bucket := fields[5].partition("/")[0]):
-        return f"source_bucket:{bucket}"
+    if bucket := _BUCKET.fullmatch(text):
+        return f"source_bucket:{bucket[1]}"
     return _account(party_type, fields[4] if len(fields) > 4 else text)
 
 

@@ -80,6 +80,8 @@ begin
         return (value is null)::text = any(test.operands);
     elsif value is null then
         return test.if_exists or coalesce(test.quantifier = 'all', test.is_negated);
+    elsif test.operands = '{}' then
+        return test.is_negated;
     end if;
     return test.is_negated <> case
         when test.comparison = 'like' then value like any(test.operands)
@@ -103,7 +105,7 @@ declare
 begin
     if known = 'null' then
         return case when test.comparison <> 'unknown' then awsrel_iam_passes(test, null) end;
-    elsif test.comparison in ('unknown', 'address') then
+    elsif test.comparison = 'unknown' or test.comparison = 'address' and test.operands <> '{}' then
         return null;
     elsif jsonb_typeof(known) = 'string' then
         return case when test.comparison in ('like', 'ilike', 'null') or known #>> '{}' !~ '^\d{4}-'  -- not a date
@@ -116,7 +118,7 @@ begin
     elsif known ? 'maybe' then
         return case when awsrel_iam_passes(test, null) = awsrel_iam_passes(test, known ->> 'maybe')
                     then awsrel_iam_passes(test, null) end;
-    elsif known ? 'starts' and test.comparison = 'null' then
+    elsif known ? 'starts' and (test.comparison = 'null' or test.operands = '{}') then
         return awsrel_iam_passes(test, '');
     elsif known ? 'starts' and test.comparison = 'like' then
         remainders := array(
@@ -161,7 +163,7 @@ begin
     if test.is_secret then  -- Its stand-in values mean something only within one document.
         test.key := test.key || ' in ' || policy;
     end if;
-    if known ? 'maybe' and test.comparison not in ('unknown', 'address') then
+    if known ? 'maybe' and test.comparison <> 'unknown' and (test.comparison <> 'address' or test.operands = '{}') then
         test.operands := array[awsrel_iam_passes(test, null)::text];
         test.comparison := 'null';
     elsif known ? 'starts' and test.comparison = 'like' then
@@ -171,7 +173,9 @@ begin
         test.is_present := true;
         test.quantifier := null;
     elsif test.comparison = 'unknown' or test.quantifier is not null or known is not null then
-        return row(test.text, test.key || ' ' || test.text, 'null', '{true}', false, null, false, false, null, false);
+        return row(
+            test.text, test.key || ' ' || test.text, 'null', '{true}', false, null, false, false, null, false
+        )::awsrel_iam_test;
     elsif test.comparison = 'address' then
         test.key := test.key || ' address';
     end if;

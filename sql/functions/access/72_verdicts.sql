@@ -85,7 +85,7 @@ begin
         when is_boolean then '{true,false}'
         else array[E'\x01']
     end);
-    if not is_time and not (tests[1]).is_present and key not in ('aws:principalaccount', 'session name') then
+    if not is_time and not (tests[1]).is_present and key <> 'session name' then
         return next null;
     end if;
 end

@@ -66,8 +66,10 @@ begin
         return caller;
     end if;
 
-    caller.context := caller.context
-        || '{"aws:principalisawsservice": "false", "aws:principalservicename": null, "aws:principalservicenameslist": null}';
+    caller.context := caller.context || '{
+        "aws:principalisawsservice": "false", "aws:principalservicename": null, "aws:principalservicenameslist": null,
+        "aws:principalaccount": {"starts": ""}, "kms:calleraccount": {"starts": ""}
+    }';
     if rank = 1 then
         member := awsrel_iam_membership(caller.account_id, 'principal', false, moment);
         caller.is_not := caller.is_not || member.is_not;
@@ -85,9 +87,6 @@ begin
     elsif caller.principal_type = 'organization' then
         caller.context := caller.context
             || jsonb_build_object('aws:principalorgid', name, 'aws:principalorgpaths', jsonb_build_object('starts', name || '/'));
-    else  -- A signed request always has an account, and an anonymous one has the word.
-        caller.context := caller.context || '{"aws:principalaccount": "anonymous", "kms:calleraccount": "anonymous"}'::jsonb
-            - case when caller.principal_type = 'unique_id' then '{aws:principalaccount,kms:calleraccount}' else '{}' end::text[];
     end if;
     return caller;
 end

@@ -313,6 +313,10 @@ begin
     perform awsrel_iam_note_gaps('Others may have access too', gaps.described || array(
         select name || ' (its policy is missing or malformed)' from unnest(awsrel_iam_unread_policies(thing, moment)) name
     ));
+    if thing.row_table = 'aws_s3_buckets' and not exists (select from awsrel_iam_setting('acls_disabled', thing.arn, moment)) then
+        raise notice 'This bucket may have ACLs enabled. Of its objects'' own ACLs, only the public grants in '
+            'aws_s3_bucket_object_grants are seen.';
+    end if;
     guardrails := awsrel_iam_guardrails(moment);
 
     return query

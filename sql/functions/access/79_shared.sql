@@ -141,15 +141,32 @@ begin
 end
 $$;
 
--- A share is new unless the same party had all its actions before, under no condition that has since gone.
+-- Whether some conditions ask at least what earlier ones did: each way in has the tests of an earlier way, and no deny
+-- has gone.
+create function awsrel_iam_are_as_strict(conditions text[], earlier text[]) returns boolean immutable
+begin atomic
+    with ways as (
+        select is_earlier, string_to_array(substr(condition, 4), ' and ') as tests
+        from (select unnest(conditions), false union all select unnest(earlier), true) listed (condition, is_earlier)
+        where condition like 'if %'
+    )
+    select array(select condition from unnest(earlier) condition where condition not like 'if %') <@ conditions
+        and (not exists (select from ways where is_earlier) or coalesce((
+            select bool_and(exists (select from ways old where old.is_earlier and old.tests <@ way.tests))
+            from ways way
+            where not way.is_earlier
+        ), false));
+end;
+
+-- A share is new unless the same party could do all the same before, on conditions that were no stricter.
 create function awsrel_iam_is_wider(share awsrel_iam_share, earlier awsrel_iam_share) returns boolean immutable
-return not (
+return (
     (share.decision).actions <@ (earlier.decision).actions
     and (share.decision).conditional_actions <@ ((earlier.decision).actions || (earlier.decision).conditional_actions)
     and ((share.decision).conditional_actions <@ (earlier.decision).actions
-         or (share.decision).conditions <@ (earlier.decision).conditions and (share.decision).conditions @> (earlier.decision).conditions)
+         or awsrel_iam_are_as_strict((share.decision).conditions, (earlier.decision).conditions))
     and share.any_subject <= earlier.any_subject
-) is not false;
+) is not true;
 
 -- The resources of which it is unknown with whom they are shared, because their policy is malformed or missing.
 create function awsrel_iam_unreadable_resources(picked text, moment awsrel_moment)
