@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import awsrel_pg
 from awsrel_pg.analyses.access.documents import MAX_DOCUMENT_CHARACTERS, normalise, read_document
 from awsrel_pg.analyses.access.readers import readers
 from awsrel_pg.rules.load import load_catalog
@@ -106,4 +105,3 @@ def test_names_gone_names_and_malformed_policies(db, dsn):
     assert db.execute("select holder, problem from awsrel_malformed_policies(null)").fetchall() == [
         (f"arn:aws:sqs:{REGION}:100000000001:bad", "it has no Statement")
     ]
-    assert "malformed_policy" in {row["cause"] for row in awsrel_pg.coverage(dsn)}

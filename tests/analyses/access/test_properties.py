@@ -122,7 +122,7 @@ def test_adding_a_deny_never_grants(drawn, dsn):
     for rows in estate.rows.values():
         for row in rows:
             for column, cell in row.items():
-                if isinstance(cell, dict) and "Statement" in cell and chance.random() < 0.3:
+                if isinstance(cell, dict) and "Statement" in cell:
                     is_identity = column in ("policy_document", "document_json")
                     cell["Statement"].append(draw(chance, "Deny", None if is_identity else [*principals, "*"]))
     before, after = who_can(before_dsn, questions), who_can(estate.sync(dsn), questions)

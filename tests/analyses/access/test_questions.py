@@ -93,7 +93,7 @@ def test_ways_to_give_an_action(module_dsn, action, expected):
     ("action", "resource", "message"),
     [
         ("sqs:SendMesage", QUEUE, "Did you mean sqs:SendMessage"),
-        ("sq:SendMessage", QUEUE, "Did you mean sqs:SendMessage"),
+        ("sqss:SendMessage", QUEUE, "Did you mean sqs:SendMessage"),
         ("sqs:Send%", QUEUE, 'no action "sqs:Send%"'),
         ("zzz\\", QUEUE, "Give one such as"),
         ("", QUEUE, "Give an action"),
@@ -110,7 +110,7 @@ def test_refusals(module_dsn, action, resource, message):
 
 @pytest.mark.parametrize("workload", WORKLOADS)
 def test_a_workload_stands_for_its_role(module_dsn, workload):
-    (row,) = awsrel_pg.can(workload, module_dsn)
+    (row,) = awsrel_pg.can(workload, module_dsn, action="sqs:*")
     assert (row["principal_arn"], row["identifier"], row["service"], row["access_level"]) == (
         VENDOR,
         QUEUE,
