@@ -47,7 +47,8 @@ def test_the_key_does_not_depend_on_a_secret():
 
 WORDS = st.sampled_from(
     ["Effect", "Action", "NotAction", "Principal", "NotPrincipal", "AWS", "Service", "Condition", "Sid", "Allow", "*",
-     "DateLessThan", "IpAddress", "Null", "aws:SourceIp", "aws:SourceArn", "aws:userid", "arn:", "arn:aws:iam:::role/", "${"]
+     "DateLessThan", "IpAddress", "Null", "aws:SourceIp", "aws:SourceArn", "aws:userid", "arn:",
+     "arn:aws:iam:::role/", "${"]
 )  # fmt: skip
 VALUES = st.recursive(
     WORDS | st.text(max_size=5) | st.integers() | st.none(),
