@@ -41,11 +41,15 @@ def tables(
 
     needed_by: dict[str, set[str]] = defaultdict(set)
     lacking: set[str] = set()
+    records: set[str] = set()
     for question in chosen:
         for spellings in _needs(question, chosen_kinds, catalog, available):
             if not available.intersection(spellings):
                 lacking.add(spellings[0])
             for table in available.intersection(spellings):
+                if question != "unused" and _role(table, catalog) == "record":
+                    records.add(table)
+                    continue
                 for name in _lineage(table, catalog):
                     needed_by[name].add(question)
 
@@ -57,6 +61,8 @@ def tables(
         )
     elif lacking:
         notes.append(f"Left out {len(lacking):,} that your plugin does not have: {some(sorted(lacking))}.")
+    if records:
+        notes.append(f"Left out, because they can be very large, but read if you sync them: {some(sorted(records))}.")
     if whole := [question for question in chosen if question in WHOLE_GRAPH]:
         notes.append(
             f"Any resource can refer to any other, so every table of resources is listed for {some(whole)}. "
@@ -90,8 +96,7 @@ def _kinds(words: list[str] | None) -> list[UnusedKind]:
 def _needs(question: str, kinds: list[UnusedKind], catalog: Catalog, available: set[str]) -> Iterator[list[str]]:
     """Each table that a question reads, as its names in the plugin's versions."""
     if question in WHOLE_GRAPH:
-        known = available & catalog.tables.keys()
-        yield from ([table] for table in known if roles.role_of(table, catalog, {}) in ("resource", "part"))
+        yield from ([table] for table in available if _role(table, catalog) in ("resource", "part"))
     if question == "unused":
         for kind in kinds:
             for names in (kind.table, *kind.used_by, *kind.stand_ins):
@@ -102,6 +107,10 @@ def _needs(question: str, kinds: list[UnusedKind], catalog: Catalog, available: 
                 yield [reader.table]
             elif reader.table != EVERY_TABLE:
                 yield from ([table] for table in filter(globs.matcher([reader.table]), available))
+
+
+def _role(table: str, catalog: Catalog) -> roles.Role | None:
+    return roles.role_of(table, catalog, {}) if table in catalog.tables else None
 
 
 def _lineage(table: str, catalog: Catalog) -> Iterator[str]:

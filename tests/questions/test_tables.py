@@ -45,6 +45,12 @@ def test_an_analysis_gives_the_tables_that_it_reads(monkeypatch):
     assert names("my-question") == ["aws_elbv2_listeners", "aws_elbv2_load_balancers", "aws_sqs_queues"]
 
 
+def test_a_table_with_a_row_for_each_s3_object_is_only_mentioned():
+    answer = awsrel_pg.tables("who-can")
+    assert {"aws_s3_bucket_objects", "aws_s3_buckets"} & {row["table"] for row in answer} == {"aws_s3_buckets"}
+    assert "aws_s3_bucket_object_grants" in " ".join(answer.notes)
+
+
 def test_the_plugins_own_list_decides_what_can_be_named(tmp_path):
     (tmp_path / "tables.json").write_text(json.dumps([{"name": "aws_ec2_eips"}, {"name": "aws_glue_jobs"}]))
     answer = awsrel_pg.tables(kinds="Elastic IP", tables_json=[tmp_path / "tables.json"])

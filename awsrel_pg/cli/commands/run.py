@@ -95,13 +95,17 @@ def _summary_lines(summary: "Summary") -> Iterator[str]:
         **{f"  {name}": count for name, count in summary.by_type.items()},
         "added": summary.added,
         "removed": summary.removed,
-        "joining nothing": summary.unjoined,
+        "edges to missing rows": summary.unjoined - summary.unjoined_accounts,
         "references with no edge": summary.unresolved,
     }
     passed_over = {"cells too large to scan": summary.cells_too_large, "rows with no _cq_id": summary.rows_without_id}
     for name, count in (counts | {name: count for name, count in passed_over.items() if count}).items():
         yield f"{name:<24}{count:>12,}"
     yield f"{'seconds':<24}{summary.seconds:>12.2f}"
+    if summary.unjoined > summary.unjoined_accounts or summary.unresolved:
+        yield "Some targets are gone or not synced, which is usual. `awsrel-pg coverage` says which."
+    if summary.ignored_views:
+        yield f"Not read, because they are not tables: {some(summary.ignored_views)}"
     if summary.unreadable_tables:
         yield f"Unreadable, so counted as not synced: {', '.join(summary.unreadable_tables)}"
     if summary.kept_tables:
