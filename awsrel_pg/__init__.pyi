@@ -15,6 +15,8 @@ from .questions.diff import diff as diff
 from .questions.find import find as find
 from .questions.gaps import coverage as coverage
 from .questions.gaps import dangling as dangling
+from .questions.network import exposed as exposed
+from .questions.network import reach as reach
 from .questions.session import Answer as Answer
 from .questions.tables import tables as tables
 from .questions.unused import unused as unused

@@ -1,0 +1,282 @@
+-- Route tables, and the gateways that their routes lead to.
+
+create type awsrel_net_route as (
+    action text,  -- the kind of target, as awsrel_pg/analyses/network/rules.py names it
+    target text,
+    rule awsrel_net_rule
+);
+
+-- Why a route's kind of target does not take traffic to a destination, as the end of a sentence. NULL if it may.
+create function awsrel_net_route_fault(action text, origin awsrel_net_end, destination awsrel_net_end, is_reply boolean)
+returns text immutable
+return case
+    when action in ('none', 'blackhole') then ''
+    when action = 'nat' and is_reply then ', which carries no replies to connections from outside'
+    when (destination).place = 'internet' then case
+        when action = 'egress only' and is_reply then ', which admits no connections'
+        when action in ('local', 'peering') then ', which does not lead to the internet'
+        when action in ('transit', 'remote') and is_reply and (origin).family = 4
+            then ', so the reply does not leave from the public address'
+    end
+    when action in ('internet', 'egress only') then ', which does not lead to a private address'
+    when action = 'local' and ((destination).place = 'outside' or (origin).vpc_id <> (destination).vpc_id)
+        then ', but ' || (destination).label || ' is outside it'
+end;
+
+-- The routes that an origin's subnet has for a destination's addresses. Between them they cover all the addresses.
+create function awsrel_net_routes(
+    inquiry awsrel_net_inquiry, origin awsrel_net_end, destination awsrel_net_end, is_reply boolean
+) returns awsrel_net_route[]
+language plpgsql stable as $$
+declare
+    prefix constant text := case when is_reply then 'for the reply, it ' else 'it ' end;
+    chosen record;
+    route record;
+    fault text;
+    hop awsrel_net_hop;
+    hop_if_narrow awsrel_net_hop;
+    routes awsrel_net_route[] := '{}';
+begin
+    select t.route_table_id, t.routes, origin.subnet_id = any(t.subnets) as is_own, t.row_scope into chosen
+    from awsrel_detail_net_route_tables(inquiry.moment) t
+    where t.vpc_id = origin.vpc_id and (origin.subnet_id = any(t.subnets) or t.is_main)
+    order by is_own desc
+    limit 1;
+
+    if origin.place <> 'vpc' then
+        hop := awsrel_net_hop('unknown', 'network', origin.label, 'it is in no synced VPC, so its routes are not known');
+    elsif origin.subnet_id is null then
+        hop := awsrel_net_hop(
+            'unknown', 'resource', origin.label, 'no row gives its subnet', '{aws_ec2_network_interfaces}'
+        );
+    elsif chosen.routes is null or not chosen.is_own and inquiry.has_doubts
+        and awsrel_net_unseen(inquiry, '{aws_ec2_route_tables}', awsrel_net_account(chosen.row_scope), null) is not null
+    then
+        hop := awsrel_net_hop(
+            'unknown', 'subnet', origin.subnet_id, 'its route table is not synced', '{aws_ec2_route_tables}'
+        );
+    end if;
+    if hop.verdict is not null then
+        return array[row('unknown', null, awsrel_net_rule(null, null, hop))::awsrel_net_route];
+    end if;
+
+    for route in
+        select r.action, r.target, r.summary, r.reference, r.peers, case when r.action <> 'local' then (
+            -- A prefix list's route wins wherever one of its entries is the longer prefix.
+            select min(rival.reference) from awsrel_detail_net_rules rival
+            where rival.list = r.list and rival.reference is not null and rival.target <> r.target
+                and (select p.addresses && (r.peers * destination.addresses) from awsrel_net_prefix_list(inquiry, rival.reference) p)
+        ) end as rival
+        from awsrel_detail_net_rules r
+        where r.list = chosen.routes and r.peers && destination.addresses
+        order by r.position
+    loop
+        hop := awsrel_net_hop('reachable', 'route table', chosen.route_table_id, prefix || route.summary);
+        hop_if_narrow := null;
+        fault := awsrel_net_route_fault(route.action, origin, destination, is_reply);
+        if route.reference is not null then
+            route.peers := route.peers * (select p.addresses from awsrel_net_prefix_list(inquiry, route.reference) p);
+            continue when fault is not null or not route.peers && destination.addresses;
+            hop.verdict := 'unknown';
+            hop.detail := hop.detail || ', and a prefix list''s entries are never synced';
+        elsif route.action = 'none' then
+            hop.verdict := 'blocked';
+            hop.detail := prefix || 'has no route to ' || awsrel_net_describe_addresses(route.peers * destination.addresses);
+        elsif fault is not null then
+            hop.verdict := 'blocked';
+            hop.detail := hop.detail || fault;
+        elsif route.action in ('firewall', 'appliance', 'remote') or route.action = 'transit' and destination.place <> 'vpc' then
+            hop.verdict := 'unknown';
+            hop.detail := hop.detail || ', and what happens beyond it is not modelled';
+        elsif route.rival is not null then
+            hop_if_narrow := awsrel_net_hop('unknown', hop.step, hop.id, format(
+                '%s, unless prefix list %s, whose entries are never synced, sends it elsewhere', hop.detail, route.rival
+            ));
+        end if;
+        routes := routes || row(
+            route.action, route.target, awsrel_net_rule(route.peers, null, hop, hop_if_narrow)
+        )::awsrel_net_route;
+    end loop;
+    return routes;
+end
+$$;
+
+-- A VPC's tie to a gateway, from whichever rows have it. A tie that works outranks one that was deleted.
+create function awsrel_net_attachment(inquiry awsrel_net_inquiry, gateway text, vpc text)
+returns table (attachment_id text, fault text, subnets text[], passes_references boolean) stable
+begin atomic
+    select a.attachment_id, min(a.fault), max(a.subnets), bool_and(a.passes_references)
+    from awsrel_detail_net_attachments((inquiry).moment) a
+    where a.vpc_id = vpc and a.gateway_id = gateway
+    group by a.attachment_id
+    order by 2 nulls first, 1
+    limit 1;
+end;
+
+-- A peering connection leads to the one VPC at its other end, and no further.
+create function awsrel_net_peering_hop(inquiry awsrel_net_inquiry, peering text, destination awsrel_net_end)
+returns awsrel_net_hop
+language plpgsql stable as $$
+declare
+    tie record;
+    is_synced boolean;
+begin
+    select * into tie from awsrel_net_attachment(inquiry, peering, destination.vpc_id);
+    if found then
+        return case when tie.fault is null
+            then awsrel_net_hop('reachable', 'peering connection', peering, 'it leads to ' || destination.vpc_id)
+            else awsrel_net_hop('blocked', 'peering connection', peering, tie.fault)
+        end;
+    elsif destination.vpc_id is null then
+        return awsrel_net_hop('unknown', 'peering connection', peering, 'no row gives the VPC of ' || destination.label);
+    elsif exists (select from awsrel_detail_net_attachments(inquiry.moment) a where a.gateway_id = peering) then
+        return awsrel_net_hop('blocked', 'peering connection', peering, format(
+            'it does not lead to %s, and peering is not transitive', destination.vpc_id
+        ));
+    end if;
+    -- A VPC can have an active route only to a connection of its own.
+    is_synced := exists (
+        select from awsrel_detail_net_route_tables(inquiry.moment) t
+        join awsrel_detail_net_rules r on r.list = t.routes
+        where t.vpc_id = destination.vpc_id and r.action = 'peering' and r.target = peering
+    );
+    return case when is_synced
+        then awsrel_net_hop('reachable', 'peering connection', peering, 'it leads to ' || destination.vpc_id)
+        else awsrel_net_hop('unknown', 'peering connection', peering, 'it is not synced', '{aws_ec2_vpc_peering_connections}')
+    end;
+end
+$$;
+
+-- From the origin's subnet through a transit gateway, into the destination's subnet. The gateway's routes are never
+-- synced, so the best verdict is unknown; but its attachments and their subnets can still block.
+create function awsrel_net_cross_transit(
+    inquiry awsrel_net_inquiry, flows awsrel_net_flow[], gateway text, origin awsrel_net_end,
+    destination awsrel_net_end, is_reply boolean
+) returns awsrel_net_flow[]
+language plpgsql stable as $$
+declare
+    tie record;
+    ways_in text[];
+begin
+    select * into tie from awsrel_net_attachment(inquiry, gateway, origin.vpc_id);
+    if tie.fault is not null then
+        flows := awsrel_net_step(inquiry, flows, awsrel_net_hop('blocked', 'transit gateway attachment', tie.attachment_id, tie.fault));
+    elsif tie.subnets is not null then
+        ways_in := awsrel_net_subnets_in_zone(inquiry, tie.subnets, origin.zone);
+        if ways_in = '{}' then
+            flows := awsrel_net_step(inquiry, flows, awsrel_net_hop(
+                'blocked', 'transit gateway attachment', tie.attachment_id, 'it has no subnet in the zone of ' || origin.label
+            ));
+        else
+            flows := awsrel_net_pass_acl(inquiry, flows, origin.vpc_id, ways_in, 'inbound', origin, is_reply);
+        end if;
+    end if;
+
+    flows := awsrel_net_step(inquiry, flows, awsrel_net_hop('unknown', 'transit gateway', gateway, 'its routes are never synced'));
+    if destination.place <> 'vpc' then
+        return flows;
+    end if;
+
+    -- With no attachment of this gateway there, the traffic may still arrive by another that is peered with it.
+    select * into tie from awsrel_net_attachment(inquiry, gateway, destination.vpc_id) a where a.fault is null;
+    if tie.subnets is null or destination.subnet_id = any(tie.subnets) then
+        return flows;  -- The ACL is not consulted for an attachment in the destination's own subnet.
+    end if;
+    flows := awsrel_net_pass_acl(inquiry, flows, destination.vpc_id, tie.subnets, 'outbound', destination, is_reply);
+    return awsrel_net_pass_acl(inquiry, flows, destination, 'inbound', origin, is_reply);
+end
+$$;
+
+-- Those of some subnets that are in a zone, or may be.
+create function awsrel_net_subnets_in_zone(inquiry awsrel_net_inquiry, subnet_ids text[], wanted text) returns text[]
+language plpgsql stable as $$
+begin
+    return array(
+        select subnet
+        from unnest(subnet_ids) subnet
+        left join lateral awsrel_net_subnet(inquiry, subnet, '') s on true
+        where coalesce(s.zone_id, s.zone) = wanted is not false
+    );
+end
+$$;
+
+-- One way of a connection between private addresses: along a route, and into the destination's subnet.
+create function awsrel_net_follow_route(
+    inquiry awsrel_net_inquiry, flows awsrel_net_flow[], route awsrel_net_route, origin awsrel_net_end,
+    destination awsrel_net_end, is_reply boolean
+) returns awsrel_net_flow[]
+language plpgsql stable as $$
+begin
+    flows := awsrel_net_filter(inquiry, flows, array[route.rule], destination, null);
+    if flows = '{}' then
+        return flows;
+    elsif route.action = 'transit' then
+        return awsrel_net_cross_transit(inquiry, flows, route.target, origin, destination, is_reply);
+    elsif route.action = 'peering' and destination.place <> 'internet' then
+        flows := awsrel_net_step(inquiry, flows, awsrel_net_peering_hop(inquiry, route.target, destination));
+    end if;
+    return awsrel_net_pass_acl(inquiry, flows, destination, 'inbound', origin, is_reply);
+end
+$$;
+
+-- What stands at a VPC's edge for an end's traffic with the internet: its public address, and Block Public Access.
+create function awsrel_net_pass_edge(
+    inquiry awsrel_net_inquiry, flows awsrel_net_flow[], own awsrel_net_end, why_private text, may_leave boolean
+) returns awsrel_net_flow[]
+language plpgsql stable as $$
+declare
+    mode text;
+begin
+    flows := awsrel_net_step(inquiry, flows, case
+        when own.is_public then awsrel_net_hop('reachable', 'address', own.label, case
+            when own.family = 6 then 'it has a public IPv6 address'
+            when own.public_addresses is null or not own.is_exact then 'it has a public address'
+            else 'it has the public address ' || host('0.0.0.0'::inet + lower(own.public_addresses)::bigint)
+        end)
+        when not own.is_public then awsrel_net_hop(
+            'blocked', 'address', own.label, coalesce(why_private, format('it has no public IPv%s address', own.family))
+        )
+        else awsrel_net_hop(
+            'unknown', 'address', own.label, 'no row says whether it has a public address', '{aws_ec2_network_interfaces}'
+        )
+    end);
+    if flows = '{}' then
+        return flows;
+    end if;
+    -- A subnet's own state allows for its exclusion from the VPC's.
+    mode := coalesce(
+        (select s.public_access_block from awsrel_net_subnet(inquiry, own.subnet_id, '') s),
+        (select s.value[1] from awsrel_detail_net_settings(inquiry.moment) s
+         where s.subject = own.vpc_id and s.setting = 'public_access_block' limit 1)
+    );
+    if mode = 'block-bidirectional' or mode = 'block-ingress' and not may_leave then
+        return awsrel_net_step(inquiry, flows, awsrel_net_hop('blocked', 'VPC', own.vpc_id, 'Block Public Access is set to ' || mode));
+    end if;
+    return flows;
+end
+$$;
+
+-- A route table on the internet gateway itself can send what comes in to a firewall first.
+create function awsrel_net_pass_ingress_routes(inquiry awsrel_net_inquiry, flows awsrel_net_flow[], server awsrel_net_end)
+returns awsrel_net_flow[]
+language plpgsql stable as $$
+declare
+    route record;
+begin
+    select t.route_table_id, r.action, r.summary into route
+    from awsrel_detail_net_route_tables(inquiry.moment) t
+    join awsrel_detail_net_rules r on r.list = t.routes
+    where t.vpc_id = server.vpc_id and t.is_for_ingress and r.peers && server.addresses
+        and r.action not in ('local', 'none')
+    limit 1;
+    if not found then
+        return flows;
+    end if;
+    return awsrel_net_step(inquiry, flows, case
+        when route.action = 'blackhole' then awsrel_net_hop('blocked', 'route table', route.route_table_id, 'at the gateway, it ' || route.summary)
+        else awsrel_net_hop('unknown', 'route table', route.route_table_id, format(
+            'at the gateway, it %s, and what happens beyond it is not modelled', route.summary
+        ))
+    end);
+end
+$$;

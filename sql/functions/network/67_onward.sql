@@ -1,0 +1,204 @@
+-- Following paths on from a front door, through any others, to all the hosts behind it.
+
+-- What `reach` narrows a search to. For `exposed` every field is NULL.
+create type awsrel_net_goal as (
+    host text,
+    ports int4multirange,
+    ends awsrel_net_end[],
+    hosts text[],  -- the goal and the front doors that could lead to it
+    steps awsrel_detail_net_forwards[],
+    is_direct boolean  -- Front doors do not count.
+);
+
+create function awsrel_net_goal_ports(goal awsrel_net_goal, host text) returns int4multirange immutable
+return case when host = (goal).host then (goal).ports else awsrel_net_ports(null) end;
+
+-- A path as it stands after a chain of steps, before the traffic is delivered. Its host is NULL if it does not get there.
+create function awsrel_net_extend(
+    inquiry awsrel_net_inquiry, path awsrel_net_path, forward awsrel_net_forward, target text, wanted int4multirange
+) returns awsrel_net_path
+language plpgsql stable as $$
+declare
+    front constant text := nullif(path.host, 'the internet');
+    kind constant text := case when front is null then 'endpoint' else 'front door' end;
+    flow awsrel_net_flow := path.flow;
+    taken constant int4multirange := flow.ports * forward.listener;
+    hop awsrel_net_hop;
+    flows awsrel_net_flow[];
+begin
+    flow.ports := coalesce(forward.ports, taken);
+    if forward.delivery in ('preserve', 'either') then
+        flow.ports := flow.ports * awsrel_net_whole_protocols(taken);
+    end if;
+    flow.verdict := least(flow.verdict, forward.verdict);
+    flow.hops := flow.hops || forward.hops;
+    path.host := target;
+    if front is not null then
+        path.fronts := path.fronts || front;
+        path.entry_ports := coalesce(path.entry_ports, taken);
+    end if;
+    path.authentication := path.authentication || forward.authentication;
+    path.waf := path.waf || forward.waf;
+
+    if not flow.ports && wanted then
+        hop := awsrel_net_hop('blocked', kind, front, format(
+            'it leads to %s, not to %s', awsrel_net_describe_ports(flow.ports), awsrel_net_describe_ports(wanted)
+        ));
+    elsif forward.clients is not null and not path.sees_client then
+        hop := awsrel_net_hop('unknown', kind, front, 'it serves only some addresses, and sees those of the front door before it');
+    elsif not forward.clients && flow.clients then
+        hop := awsrel_net_hop('blocked', kind, front, 'it does not serve ' || awsrel_net_describe_addresses(flow.clients));
+    elsif forward.clients is not null then
+        flow.clients := flow.clients * forward.clients;
+    end if;
+    flow.ports := case when flow.ports && wanted then flow.ports * wanted else wanted end;
+    flows := case when hop.verdict is null then array[flow] else awsrel_net_step(inquiry, array[flow], hop) end;
+    path.flow := flows[1];
+    path.host := case when flows <> '{}' and not isempty(taken) then target end;
+    return path;
+end
+$$;
+
+-- The paths that some flows add to a path's end.
+create function awsrel_net_join(path awsrel_net_path, flows awsrel_net_flow[]) returns awsrel_net_path[]
+language plpgsql immutable as $$
+declare
+    before constant awsrel_net_flow := path.flow;
+    flow awsrel_net_flow;
+    paths awsrel_net_path[] := '{}';
+begin
+    foreach flow in array flows loop
+        flow.verdict := least(flow.verdict, before.verdict);
+        flow.hops := before.hops || flow.hops;
+        path.flow := flow;
+        paths := paths || path;
+    end loop;
+    return paths;
+end
+$$;
+
+-- What the hosts of a scope would see as the client: the balancer's nodes, and the clients too if it may keep them.
+create function awsrel_net_scope_sender(forward awsrel_net_forward, front_ends awsrel_net_end[], path awsrel_net_path)
+returns awsrel_net_end
+language plpgsql stable as $$
+declare
+    sender awsrel_net_end := awsrel_net_remote_end('the front door', 'outside', awsrel_net_family(null), false);
+begin
+    if front_ends <> '{}' then
+        sender.groups := (front_ends[1]).groups;
+        sender.addresses := (select range_agg(span) from unnest(front_ends) e, unnest(e.addresses) span)
+            + case when forward.delivery = 'proxy' then '{}' when path.sees_client then (path.flow).clients
+                   else awsrel_net_family(null) end;
+    end if;
+    return sender;
+end
+$$;
+
+-- The paths that arrive at a host, then those that go on from there if it is a front door.
+create function awsrel_net_onward(
+    inquiry awsrel_net_inquiry, goal awsrel_net_goal, front awsrel_detail_net_hosts, front_ends awsrel_net_end[],
+    arrivals awsrel_net_path[]
+) returns setof awsrel_net_path
+language plpgsql stable as $$
+declare
+    waf text[];
+    forward awsrel_net_forward;
+    targets text[];
+    target text;
+    host awsrel_detail_net_hosts;
+    ends awsrel_net_end[];
+    arrival awsrel_net_path;
+    path awsrel_net_path;
+    flows awsrel_net_flow[];
+    reached awsrel_net_path[];
+begin
+    if front.kind = 'balancer' and arrivals <> '{}' then
+        waf := awsrel_net_setting(inquiry, front.host, 'waf');
+        for position in 1 .. case when waf is null then 0 else cardinality(arrivals) end loop
+            arrivals[position].waf := (arrivals[position]).waf || waf;
+        end loop;
+    end if;
+    return query select * from unnest(arrivals) a where a.host <> 'the internet';
+    if arrivals = '{}' or front.kind in ('balancer', 'front door') is not true or front.host = goal.host then
+        return;
+    end if;
+
+    foreach forward in array awsrel_net_forwards(inquiry, front.host, goal.steps) loop
+        targets := array[forward.target];
+        if forward.address is not null then
+            targets := awsrel_net_targets_at(inquiry, forward);
+        end if;
+        foreach target in array targets loop
+            continue when target <> all(goal.hosts) and not awsrel_net_is_scope(target);
+            host := awsrel_net_host(inquiry, target);
+            continue when host.host is null and forward.delivery <> 'service' and not awsrel_net_is_scope(target);
+            ends := case when forward.delivery = 'service' then '{}' else awsrel_net_ends(inquiry, host, null, forward.address) end;
+            if target = goal.host and goal.ends is not null then
+                ends := array(select e from unnest(ends) e, unnest(goal.ends) asked where e.addresses && asked.addresses);
+            end if;
+            continue when ends = '{}' and forward.delivery <> 'service' and not awsrel_net_is_scope(target);
+
+            reached := '{}';
+            foreach arrival in array arrivals loop
+                continue when not (arrival.flow).ports && forward.listener or target = any(arrival.fronts || arrival.host);
+                path := awsrel_net_extend(inquiry, arrival, forward, target, awsrel_net_goal_ports(goal, target));
+                continue when path.host is null or awsrel_net_is_known(path, reached);
+                if awsrel_net_is_scope(target) then
+                    path.sender := awsrel_net_scope_sender(forward, front_ends, path);
+                    return next path;
+                    continue;
+                end if;
+                flows := awsrel_net_deliver(inquiry, front, front_ends, path, forward, (path.flow).ports, host, ends);
+                if cardinality(targets) > 1 then
+                    flows := awsrel_net_step(inquiry, flows, awsrel_net_hop(
+                        'unknown', 'address', host(forward.address), 'no row says which of several resources has it'
+                    ));
+                end if;
+                path.sees_client := path.sees_client and (forward.delivery = 'preserve' or arrival.host = 'the internet');
+                reached := reached || awsrel_net_join(path, flows);
+            end loop;
+            if host.kind in ('balancer', 'front door') then
+                return query select * from awsrel_net_onward(inquiry, goal, host, awsrel_net_ends(inquiry, host), reached);
+            else
+                return query select * from unnest(reached);
+            end if;
+        end loop;
+    end loop;
+end
+$$;
+
+-- Whether a path could add nothing to those that are already known to get through, as from a balancer's next node.
+create function awsrel_net_is_known(path awsrel_net_path, reached awsrel_net_path[]) returns boolean
+language plpgsql immutable as $$
+declare
+    known awsrel_net_path;
+begin
+    foreach known in array reached loop
+        if (known.flow).verdict = 'reachable' and (known.flow).clients @> (path.flow).clients
+            and (known.flow).ports @> (path.flow).ports
+            and (known.fronts, known.entry_ports, known.authentication, known.waf)
+                = (path.fronts, path.entry_ports, path.authentication, path.waf)
+        then
+            return true;
+        end if;
+    end loop;
+    return false;
+end
+$$;
+
+-- The hosts at a chain's address. If no interface has it and not all are synced, it may be any host's in the VPC.
+create function awsrel_net_targets_at(inquiry awsrel_net_inquiry, forward awsrel_net_forward) returns text[]
+language plpgsql stable as $$
+declare
+    targets text[] := array(
+        select distinct h.host
+        from awsrel_net_hosts_at(inquiry, forward.address, awsrel_net_neighbours(inquiry, forward.vpc_id)) h
+        order by 1
+    );
+begin
+    if targets = '{}' and forward.vpc_id is not null and inquiry.lacking ? 'aws_ec2_network_interfaces' then
+        return array['any address ' || forward.vpc_id];
+    end if;
+    return targets;
+end
+$$;

@@ -1,0 +1,199 @@
+-- All the paths from the internet: straight to a host, through front doors, and through those that are not synced.
+
+-- The hosts to search: the goal's, or else all that are running. An interface that has an owner is not among them.
+create function awsrel_net_search(inquiry awsrel_net_inquiry, goal awsrel_net_goal, only_public boolean)
+returns setof text stable
+begin atomic
+    select unnest((goal).hosts)
+    union
+    select h.host collate "default"
+    from awsrel_detail_net_hosts((inquiry).moment) h
+    where (goal).hosts is null and h.why_stopped is null and (not only_public or (
+        h.why_closed is null and awsrel_net_is_in_vpc(h) and h.public_families is distinct from '{}'
+        and (h.public_families is not null or (
+            select bool_or(i.is_public is not false)
+            from awsrel_detail_net_interfaces((inquiry).moment) i
+            where i.owner = h.interfaces or i.interface_id = h.interfaces
+        ) is not false)
+    ))
+    union
+    select i.interface_id collate "default"
+    from awsrel_detail_net_interfaces((inquiry).moment) i
+    where (goal).hosts is null and i.why_closed is null and (not only_public or i.is_public is not false)
+        and not exists (select from awsrel_detail_net_hosts((inquiry).moment) h where h.interfaces = i.owner);
+end;
+
+create function awsrel_net_first_path(host text, clients nummultirange, ports int4multirange) returns awsrel_net_path
+immutable
+return row(host, '{}', null, '{}', '{}', true, row(clients, '{}', ports, '{}', 'reachable', '{}', null), null);
+
+-- The paths that the synced rows spell out, and those that stop at a scope.
+create function awsrel_net_known_paths(inquiry awsrel_net_inquiry, goal awsrel_net_goal, client awsrel_net_end)
+returns setof awsrel_net_path
+language plpgsql stable as $$
+declare
+    host awsrel_detail_net_hosts;
+    ends awsrel_net_end[];
+    ports int4multirange;
+    path awsrel_net_path;
+    unseen text[];
+begin
+    for host in select h.* from awsrel_net_search(inquiry, goal, true) key, awsrel_net_host(inquiry, key) h loop
+        continue when not awsrel_net_is_in_vpc(host);
+        ends := coalesce(case when host.host = goal.host then goal.ends end, awsrel_net_ends(inquiry, host));
+        ports := awsrel_net_goal_ports(goal, host.host);
+        return query select * from awsrel_net_onward(inquiry, goal, host, ends, awsrel_net_join(
+            awsrel_net_first_path(host.host, client.addresses, ports), awsrel_net_to_host(inquiry, array[client], ports, host, ends)
+        ));
+    end loop;
+
+    -- The endpoints that AWS serves are the internet's own steps.
+    host := null;
+    host.host := 'the internet';
+    host.kind := 'front door';
+    return query select * from awsrel_net_onward(
+        inquiry, goal, host, '{}', array[awsrel_net_first_path(host.host, client.addresses, awsrel_net_ports(null))]
+    );
+
+    -- A balancer shows in the table of interfaces even if its own is not synced. Without either, it could be anywhere.
+    unseen := awsrel_net_unseen(inquiry, '{aws_elbv2_load_balancers,aws_elbv1_load_balancers}', null, null);
+    if inquiry.lacking ? 'aws_ec2_network_interfaces' and unseen is not null and goal.is_direct is not true then
+        path := awsrel_net_first_path('any host', client.addresses, awsrel_net_ports(6) + awsrel_net_ports(17));
+        path.sender := awsrel_net_scope_sender(null, '{}', path);
+        return query select * from unnest(awsrel_net_join(path, awsrel_net_step(inquiry, array[path.flow], awsrel_net_hop(
+            'unknown', 'front door', null, 'a load balancer that is not synced may lead to it', unseen
+        ))));
+    end if;
+end
+$$;
+
+-- The paths that stop at one scope, as one path with all their clients, ports and senders, so that each of its hosts is
+-- judged once however many front doors there are. A scope of addresses also holds those of the neighbouring VPCs.
+create function awsrel_net_merge_scopes(inquiry awsrel_net_inquiry, paths awsrel_net_path[]) returns awsrel_net_path[]
+language plpgsql stable as $$
+declare
+    member record;
+    path awsrel_net_path;
+    merged awsrel_net_path;
+    scopes awsrel_net_path[] := '{}';
+begin
+    for member in
+        select scope, p as path
+        from unnest(paths) p
+        cross join unnest(case
+            when p.host like 'any address %'
+                then array(select 'any address ' || unnest(awsrel_net_neighbours(inquiry, substr(p.host, 13))))
+            else array[p.host]
+        end) scope
+        where (p.flow).verdict > 'blocked'
+        order by scope, p.fronts, (p.flow).hops
+    loop
+        path := member.path;
+        if merged.host is distinct from member.scope then
+            merged := path;
+            merged.host := member.scope;
+            merged.flow.verdict := 'unknown';
+            scopes := scopes || merged;
+            continue;
+        end if;
+        merged.authentication := case when path.authentication = merged.authentication then merged.authentication else '{}' end;
+        merged.waf := case when path.waf = merged.waf then merged.waf else '{}' end;
+        merged.flow.clients := (merged.flow).clients + (path.flow).clients;
+        merged.flow.ports := (merged.flow).ports + (path.flow).ports;
+        merged.sender.addresses := (merged.sender).addresses + (path.sender).addresses;
+        merged.sender.groups := case
+            when num_nulls((merged.sender).groups, (path.sender).groups) = 0
+            then array(select distinct unnest((merged.sender).groups || (path.sender).groups))
+        end;
+        scopes[cardinality(scopes)] := merged;
+    end loop;
+    return scopes;
+end
+$$;
+
+-- The paths on to the hosts of some scopes.
+create function awsrel_net_scope_paths(inquiry awsrel_net_inquiry, goal awsrel_net_goal, scopes awsrel_net_path[])
+returns setof awsrel_net_path
+language plpgsql stable as $$
+declare
+    positions constant jsonb := (select jsonb_object_agg(s.host, s.ordinality) from unnest(scopes) with ordinality s);
+    host awsrel_detail_net_hosts;
+    ends awsrel_net_end[];
+    scope text;
+    path awsrel_net_path;
+    ports int4multirange;
+    flows awsrel_net_flow[];
+begin
+    for host in select h.* from awsrel_net_search(inquiry, goal, false) key, awsrel_net_host(inquiry, key) h loop
+        continue when host.vpc_id is not null and not positions ?| awsrel_net_scopes(host, host.vpc_id);
+        ends := case when host.kind <> 'function' then awsrel_net_ends(inquiry, host) else '{}' end;
+        foreach scope in array awsrel_net_scopes(host, (ends[1]).vpc_id) loop
+            continue when positions ? scope is not true;
+            path := scopes[(positions ->> scope)::integer];
+            ports := (path.flow).ports * awsrel_net_goal_ports(goal, host.host);
+            continue when isempty(ports) or host.host = any(path.fronts);
+            path.host := host.host;
+            path.sees_client := false;
+            if host.kind = 'function' then
+                continue when not ports && awsrel_net_ports(6, 443);
+                return next path;
+            else
+                flows := awsrel_net_from_nearby(inquiry, path.sender, ports, host, ends);
+                return query select * from awsrel_net_onward(
+                    inquiry, goal, host, ends, awsrel_net_join(path, awsrel_net_with_clients(flows, (path.flow).clients))
+                );
+            end if;
+        end loop;
+    end loop;
+end
+$$;
+
+-- Every path from some clients on the internet to the goal, or to any host.
+create function awsrel_net_paths(inquiry awsrel_net_inquiry, goal awsrel_net_goal, client awsrel_net_end)
+returns setof awsrel_net_path
+language plpgsql stable as $$
+declare
+    path awsrel_net_path;
+    unfinished awsrel_net_path[] := '{}';
+    scopes awsrel_net_path[];
+begin
+    for path in select * from awsrel_net_known_paths(inquiry, goal, client) loop
+        if awsrel_net_is_scope(path.host) then
+            unfinished := unfinished || path;
+        else
+            return next path;
+        end if;
+    end loop;
+
+    -- An API may lead to a network load balancer, that to an application load balancer, and that to a target.
+    for round in 1 .. 3 loop
+        scopes := awsrel_net_merge_scopes(inquiry, unfinished);
+        exit when scopes = '{}';
+        unfinished := '{}';
+        for path in select * from awsrel_net_scope_paths(inquiry, goal, scopes) loop
+            if awsrel_net_is_scope(path.host) then
+                unfinished := unfinished || path;
+            else
+                return next path;
+            end if;
+        end loop;
+    end loop;
+
+    -- A function may have a front door in a table that is not synced at all.
+    return query
+    select joined.*
+    from (
+        select h.* from awsrel_detail_net_hosts(inquiry.moment) h where goal.host is null and h.hidden_by is not null
+        union all
+        select h.* from awsrel_detail_net_hosts(inquiry.moment) h where h.host = goal.host and h.hidden_by is not null
+    ) h
+    cross join awsrel_net_unseen(inquiry, h.hidden_by, h.account, h.region) unseen
+    cross join unnest(awsrel_net_join(
+        awsrel_net_first_path(h.host, client.addresses, awsrel_net_ports(6, 443)),
+        awsrel_net_dead_end(inquiry, client.addresses, awsrel_net_ports(6, 443), awsrel_net_hop(
+            'unknown', 'front door', null, 'a front door that is not synced may lead to it', unseen
+        ))
+    )) joined
+    where unseen is not null and awsrel_net_goal_ports(goal, h.host) && awsrel_net_ports(6, 443);
+end
+$$;
