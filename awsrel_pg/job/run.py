@@ -10,6 +10,7 @@ from awsrel_pg.db.connection import Connection, connect, resolve_schema
 from awsrel_pg.db.locks import Patience, lock_migrations, lock_slots
 from awsrel_pg.db.snapshot import discover, snapshot, until_stable
 from awsrel_pg.db.transactions import search_path, writing
+from awsrel_pg.db.watchdog import watched
 from awsrel_pg.errors import AwsrelError, Refused
 from awsrel_pg.job.request import Progress, Request
 from awsrel_pg.job.settings import Settings, Slots, edge_types, listed, shard_slots
@@ -80,7 +81,7 @@ def _attempt(request: Request, writer: Connection, schema: str) -> Summary:
     with writing(writer, schema, roll_back=request.dry_run):
         lock_slots(writer, schema, request.slots, Patience.UNBOUNDED if request.wait else Patience.BRIEF)
         # Only now, so that the snapshot holds what the last owner of the lock committed.
-        with connect(request.dsn) as reader, snapshot(reader):
+        with connect(request.dsn) as reader, snapshot(reader), watched(reader, request.dsn):
             reader.execute(search_path(schema))
             start = look(request, writer, reader, schema)
             if summary := start.unchanged_summary(request):

@@ -146,13 +146,14 @@ class TestPartitions:
 
 
 @pytest.mark.parametrize("cell_characters", [10, 100_000], ids=["between statements", "while the server sends"])
-def test_a_stalled_run_lets_go_of_its_table(db, dsn, monkeypatch, cell_characters):
+@pytest.mark.parametrize("is_local", [False, True], ids=["TCP", "Unix socket"])
+def test_a_stalled_run_lets_go_of_its_table(db, dsn, monkeypatch, cell_characters, is_local):
+    if is_local:
+        dsn = make_conninfo(dsn, host=db.execute("show unix_socket_directories").fetchone()[0])
     sync(db, queue("q", T), T)
     db.execute(f"""
         insert into aws_sqs_queues (_cq_id, arn, note)
         select md5(n::text)::uuid, 'q' || n, repeat('x', {cell_characters}) from generate_series(1, 600) n""")
-    if cell_characters == 10:
-        db.execute("delete from aws_sns_topics")
     monkeypatch.setattr("awsrel_pg.db.snapshot.MAX_STALL_SECONDS", 1)
     monkeypatch.setattr("awsrel_pg.job.read.cursor.BATCH_CHARACTERS", 1000)
     db.execute(f"set lock_timeout = '{PATIENCE}s'")
