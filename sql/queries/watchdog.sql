@@ -15,7 +15,8 @@ begin
         stalled := array(
             select pid
             from pg_catalog.pg_stat_activity
-            where (usesysid, application_name, backend_xmin) = (reader.usesysid, reader.application_name, reader.backend_xmin)
+            where usesysid = reader.usesysid and application_name = reader.application_name
+                and backend_xmin = reader.backend_xmin
                 and wait_event = 'ClientWrite'
                 and pid in (select unnest(pg_catalog.pg_blocking_pids(l.pid)) from pg_catalog.pg_locks l where not granted)
         );
