@@ -20,6 +20,7 @@ from awsrel_pg.transform.values import Json, compact, is_marker
 INDEX = re.compile(r"-1|[0-9]{1,18}")
 KEY_FIELD = re.compile(r"(tag|parameter|output|option|attribute|header)?_?(key|name)", re.IGNORECASE)
 VALUE_FIELD = re.compile(r"(tag|parameter|output|option|attribute|header|resolved)?_?values?", re.IGNORECASE)
+SCALARS = frozenset([str, int, bool, type(None)])
 GONE = object()  # Stands where a value was removed, so that later elements keep their indexes until the end.
 
 Place = tuple[Json, str | int]  # A container, and a key or index in it.
@@ -159,7 +160,8 @@ class Opened:
 def _finished(node: Json) -> Json:
     """The document without what was removed from it, and with each opened string a string again."""
     if isinstance(node, dict):
-        return {key: _finished(child) for key, child in node.items() if child is not GONE}
+        members = ((key, child) for key, child in node.items() if child is not GONE)
+        return {key: child if type(child) in SCALARS else _finished(child) for key, child in members}
     if isinstance(node, list):
         return [_finished(child) for child in node if child is not GONE]
     return node.closed() if isinstance(node, Opened) else node

@@ -30,7 +30,6 @@ from awsrel_pg.transform.values import (
 )
 
 ID_COLUMNS = ("_cq_id", "_cq_parent_id")
-NEVER_IN_A_KEY = ("_cq_id", "_cq_sync_time", "_cq_source_name", "_cq_sync_group_id")
 MAX_GUESSES = 200_000
 
 Digest = Callable[[bytes], str]  # Gives 64 hexadecimal digits.
@@ -79,8 +78,9 @@ class Markers:
 def ids_reveal_a_secret(reader: Connection, tables: Sequence[TablePlan]) -> bool:
     """Whether some table's ids are hashes that cannot be shown to be independent of its secret columns."""
     for table in tables:
-        secret = {column.origin for column in table.all_columns if column.is_secret} & set(table.source.columns)
-        if secret := secret.difference(NEVER_IN_A_KEY):
+        secret = {column.origin for column in table.all_columns if column.origin and column.is_secret}
+        # Of CloudQuery's own columns, only the parent's id is ever part of a key.
+        if secret := {name for name in secret if name == "_cq_parent_id" or not name.startswith("_cq_")}:
             key: Sequence[str] | None = table.source.primary_key
             for row in _rows_with_hashed_ids(reader, table.source):
                 key = find_key([row], row, first_guess=key or (), max_guesses=MAX_GUESSES)

@@ -11,7 +11,7 @@ from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.errors import AwsrelError, Refused
 from awsrel_pg.transform.plan import Column, TablePlan, quoted
-from awsrel_pg.transform.sinks import Sink, Write
+from awsrel_pg.transform.sinks import Sink, Write, in_background
 from awsrel_pg.transform.target import STATE, Relation, Target
 
 
@@ -44,7 +44,8 @@ def publish(target: Target, publication: Publication, fill: Callable[[Sink], Non
         replacement = _plan_replacement(target, publication)
         _clear(target, replacement)
         target.execute([target.claim(table) for table in tables if table.name not in replacement.refilled])
-        fill(_reshape(target, tables))
+        with in_background(_reshape(target, tables)) as sink:
+            fill(sink)
         _renew_statistics(target, replacement)
         sources = {table.name: table.source.name for table in tables}
         target.register(sources | {name: publication.absent[name] for name in replacement.emptied})

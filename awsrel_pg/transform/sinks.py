@@ -1,13 +1,17 @@
-"""Where transformed rows go when they do not go straight into the copy."""
+"""Where transformed rows go on their way to the copy, or instead of it."""
 
 import sqlite3
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
-from typing import IO
+from typing import IO, Any
 
 from awsrel_pg.transform.plan import Column, TablePlan
 from awsrel_pg.transform.values import NULL
+
+MAX_PENDING_BATCHES = 32
 
 # A sink takes a table's rows, as batches of COPY's text format with the given columns.
 Write = Callable[[bytes], object]
@@ -40,6 +44,40 @@ def check_key(table: TablePlan, columns: Sequence[Column]) -> Iterator[Write]:
     with closing(sqlite3.connect("")) as seen:  # A temporary file, so that memory stays flat.
         seen.execute("create table seen (key primary key) without rowid")
         yield write
+
+
+@contextmanager
+def in_background(sink: Sink) -> Iterator[Sink]:
+    """Feeds a sink from a thread, so that the next table is read while the target finishes one and builds its key."""
+    pending: deque[Future[Any]] = deque()
+
+    def wait(leaving: int) -> None:
+        while pending and (len(pending) > leaving or pending[0].done()):
+            if error := pending.popleft().exception():
+                pending.clear()  # Whatever follows fails only because of this.
+                raise error
+
+    def submit(work: Callable[[], Any]) -> Future[Any]:
+        wait(MAX_PENDING_BATCHES)
+        pending.append(thread.submit(work))
+        return pending[-1]
+
+    @contextmanager
+    def background_sink(table: TablePlan, columns: Sequence[Column]) -> Iterator[Write]:
+        write = submit(lambda: open_table.enter_context(sink(table, columns)))
+        yield lambda batch: submit(lambda: write.result()(batch))
+        submit(open_table.close)
+
+    with ExitStack() as open_table:
+        thread = ThreadPoolExecutor(max_workers=1)
+        try:
+            yield background_sink
+            wait(0)
+        except Exception:
+            wait(0)  # An earlier table's failure comes first.
+            raise
+        finally:
+            thread.shutdown(cancel_futures=True)
 
 
 @dataclass
