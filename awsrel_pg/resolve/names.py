@@ -1,17 +1,18 @@
 """The one engine for the catalog's rules about which fields hold which kind of name."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import cache, lru_cache
+from collections.abc import Collection, Iterator, Mapping
+from functools import lru_cache
 
 from awsrel_pg import globs
 from awsrel_pg.resolve.cells import Findings, Position
 from awsrel_pg.resolve.estate import Estate
 from awsrel_pg.resolve.references import CONTAINERS, HOST_KIND, ID, MAX_NAME_LENGTH, NAME, Reference
+from awsrel_pg.rules.conditions import Conditions, caseless_matcher
 from awsrel_pg.rules.documents import MAX_REFERENCES, TooLarge
-from awsrel_pg.rules.facts import ID_KIND, Catalog, Name, OneOrMore, Rule, each
+from awsrel_pg.rules.facts import ID_KIND, Catalog, Name, Rule, each
 from awsrel_pg.rules.paths import FieldPath, FoundValue, ParsedRow, keys_to
-from awsrel_pg.rules.templates import Field, Template
+from awsrel_pg.rules.templates import Template
 
 # Many fields take a name, an ARN or a URL. The last two need no rule, and a variable names nothing yet.
 _NO_NAME = re.compile(r"^arn:|://|[$#{]\{|\{%").search
@@ -60,20 +61,16 @@ class NameRule:
         self.column, self.needle = self._path.column, self._path.needle
         self._pattern = re.compile(rule.find) if rule.find else None
         self._reads_key = any(field.is_matched_key for field in _template(rule.value).fields)
-        self._conditions = [
-            (Field(field), _matcher(patterns), wanted)
-            for conditions, wanted in ((rule.when, True), (rule.unless, False))
-            for field, patterns in conditions.items()
-        ]
+        self._conditions = Conditions(rule.when, rule.unless)
         self._by = Template(rule.by) if rule.by else None
         options = catalog.choices[rule.to] if rule.by else ()
         secret = rule.secret or bool(rule.find) or (bool(rule.by) and rule.to in catalog.secret_choices)
         self._readers = [_NameReader(name, rule, secret=secret or name.secret) for name in options or [rule]]
-        self._labels = [(_matcher(option.on), _matcher(option.but)) for option in options]
+        self._labels = [(caseless_matcher(option.on), caseless_matcher(option.but)) for option in options]
         self._chosen = lru_cache(maxsize=4096)(self._choose)
         self.columns = {
             self.column,
-            *(field.path.column for field, _, _ in self._conditions if field.path and field.path.column),
+            *self._conditions.columns,
             *(self._by.columns if self._by else ()),
             *(column for reader in self._readers for column in reader.columns),
         }
@@ -83,7 +80,7 @@ class NameRule:
         for whole in self._path.find(row):
             for found, groups in _names_in(whole, self._pattern) if self._pattern else ((whole, None),):
                 is_name = self._reads_key or (found[0] and type(found[0]) in (str, int))
-                if not is_name or not self._applies(row, found):
+                if not is_name or not self._conditions.hold(row, found):
                     continue
                 readers = self._chosen(self._by.first(row, found)) if self._by else self._readers
                 if readers and (position := root.follow(keys_to(found))):
@@ -91,12 +88,6 @@ class NameRule:
                 if len(findings) > MAX_REFERENCES:
                     raise TooLarge
         return findings
-
-    def _applies(self, row: ParsedRow, found: FoundValue) -> bool:
-        for field, matches, wanted in self._conditions:
-            if any(map(matches, field.values(row, found) or [""])) != wanted:
-                return False
-        return True
 
     def _choose(self, label: str) -> list["_NameReader"]:
         labels = label, _WORD_BREAK.sub("_", label)  # ordersTable and orders-table say what ORDERS_TABLE does.
@@ -148,9 +139,3 @@ def _names_in(whole: FoundValue, pattern: re.Pattern[str]) -> list[tuple[FoundVa
 
 
 _template = lru_cache(maxsize=None)(Template)
-
-
-@cache
-def _matcher(patterns: OneOrMore) -> Callable[[str], bool]:
-    matches = globs.matcher(pattern.lower() for pattern in each(patterns))
-    return lambda text: matches(text.lower())

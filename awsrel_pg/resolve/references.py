@@ -45,7 +45,7 @@ class Gap(Struct, frozen=True, gc=False, array_like=True, cache_hash=True):
     account: str = ""
     region: str = ""
     shape: str = ""
-    name: str = ""  # The ARN, id or name that has no row and gave no edge, unless it may be a secret.
+    name: str = ""  # The ARN, id or name that has no row, unless it may be a secret.
 
 
 class Link(Struct, gc=False, eq=False):

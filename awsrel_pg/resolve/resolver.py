@@ -236,7 +236,8 @@ class Resolver:
             return Link(link_type, gap=replace(gap, name=arn or columns.get(facts.id_column, "")))
         cq_id = ids.cq_id({column: known[column] for column in key})
         named = (known.get(column) for column in (facts.identifier, facts.own_arn, facts.id_column) if column)
-        return Link(link_type, tables[0], cq_id, next(filter(None, named), cq_id), arn, gap)
+        identifier = next(filter(None, named), cq_id)
+        return Link(link_type, tables[0], cq_id, identifier, arn, replace(gap, name=identifier))
 
 
 def _shortened(reference: Reference, kind: Kind) -> Reference | None:

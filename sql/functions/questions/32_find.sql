@@ -107,22 +107,44 @@ begin
 end
 $$;
 
+-- A hash of the end of an identifier, as in the index awsrel_row_gaps_by_last_word.
+create function awsrel_last_word(identifier text) returns integer immutable
+return hashtext(split_part(translate(rtrim(identifier, ':*'), ':', '/'), '/', -1));
+
 -- The resources with no row that edges name. Only an identifier is known of one, and a name is the end of it.
 create function awsrel_missing_matches(words text, in_account text, in_region text, tables text[], picked text)
 returns setof awsrel_node
 language plpgsql stable set plan_cache_mode = force_generic_plan as $$
 declare
     row_id constant uuid := case when words ~* '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' then words end;
-    spellings constant awsrel_spelling[] := row(0, words, null, null, null)::awsrel_spelling || awsrel_other_spellings(words);
+    spellings constant awsrel_spelling[] :=
+        row(0, words, null, null, null)::awsrel_spelling || awsrel_other_spellings(words);
+    ids uuid[];
 begin
+    if exists (select from awsrel_derivation) then
+        ids := row_id || array(
+            select distinct e.target_cq_id
+            from (select distinct awsrel_last_word(spelling) as word from unnest(spellings)) s
+            cross join lateral (
+                select * from awsrel_row_gaps g where g.has_edge and awsrel_last_word(g.target_name) = s.word offset 0
+            ) g
+            cross join lateral (
+                select e.target_cq_id from awsrel_edges(picked) e
+                where (e.source_cq_id, e.source_table, e.target_identifier) = (g.source_cq_id, g.source_table, g.target_name)
+                offset 0
+            ) e
+        );
+    else  -- Between an upgrade and the next run, the gaps have no names.
+        ids := row_id || array(
+            select distinct e.target_cq_id from awsrel_edges(picked) e
+            where awsrel_last_word(e.target_identifier) in (select awsrel_last_word(spelling) from unnest(spellings))
+        );
+    end if;
     return query
     select owner.*
     from (
         select e.target_table, e.target_cq_id, min(e.target_identifier) as named
-        from awsrel_edges(picked) e
-        where e.target_cq_id = row_id or e.target_identifier like any(array(
-            select '%' || regexp_replace(s.spelling, '[\\%_]', '\\\&', 'g') from unnest(spellings) s
-        ))
+        from unnest(ids) id, lateral (select * from awsrel_edges(picked) e where e.target_cq_id = id offset 0) e
         group by 1, 2
     ) e
     cross join awsrel_owner(e.target_table, e.target_cq_id, e.named, picked) owner
