@@ -14,12 +14,12 @@ _KEY_AND_VALUE = (("Key", "Value"), ("TagKey", "TagValue"), ("key", "value"))
 
 def _read_tags(row: SyncedRow, facts: Facts) -> None:
     cell = row.text("tags")
-    if cell and (tags := _as_object(cell)):
+    if cell and (tags := as_object(cell)):
         facts.add(TAGS, tags)
 
 
 @lru_cache(maxsize=1024)
-def _as_object(cell: str) -> dict[str, str]:
+def as_object(cell: str) -> dict[str, str]:
     tags = orjson.loads(cell) or {}
     pairs = tags.items() if isinstance(tags, dict) else map(_pair, tags)
     return {key: "" if value is None else str(value) for key, value in pairs}

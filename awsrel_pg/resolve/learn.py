@@ -85,12 +85,14 @@ class _Learner:
         columns = set(sample.layout.columns)
         if any(map(columns.issuperset, self._catalog.copy_columns)):
             return True
+        # A backup is named after its table and repeats its ids. A detached partition is too, but has ids of its own.
+        # Each sample is a table's lowest ids, so two tables with much the same rows have some in both samples.
         own_columns = {column for column in columns if not column.startswith("_cq_")}
-        for original in (self._samples[other] for other in self._samples if other in self._catalog.tables):
-            # A child table may be named after its parent too, but then only its rows have parents.
-            is_named_after = f"_{original.layout.name}_" in f"_{name}_" and sample.has_parents <= original.has_parents
+        own_ids = {row["_cq_id"] for row in sample.rows}
+        for other, original in self._samples.items():
+            is_named_after = other in self._catalog.tables and f"_{other}_" in f"_{name}_"
             if is_named_after and own_columns <= set(original.layout.columns):
-                return True
+                return any(row["_cq_id"] in own_ids for row in original.rows)
         # One table of CloudQuery's lists one service's resources.
         arns = [arn for row in sample.rows if (arn := Arn.parse(row.get("arn")))]
         return not sample.has_parents and len({arn.service for arn in arns}) > 1

@@ -228,6 +228,10 @@ class TestTablesThatCopyOthers:
         ]
         assert resolve(self.volume, self.user, *copies).edges == resolve(self.volume, self.user).edges
 
+    def test_a_detached_partition_is_no_copy(self):
+        only_there = Row("aws_lambda_functions_p1", function("g", note=f"vol-{I1}").cells)
+        assert self.volume.node in targets(only_there, self.volume, self.user)
+
     def test_a_new_table_that_refers_to_a_resource_is_no_copy(self):
         setting = Row("aws_ec2_ebs_volumes_schedules", self.volume.cells | {"hour": "3"})
         assert targets(setting, self.volume) == {self.volume.node}

@@ -151,17 +151,25 @@ language plpgsql stable as $$
 declare
     pattern constant text := awsrel_glob(lower(glob));
     moment constant awsrel_moment := awsrel_now(picked);
+    -- Looking for the longest run of plain characters in all of a row's aliases at once rules out most rows cheaply.
+    needle constant text := coalesce(
+        (select run from regexp_split_to_table(lower(glob), '[^a-z0-9./_-]+') run order by length(run) desc limit 1), ''
+    );
 begin
     return array(
         select row(20, r.table_name, r.cq_id, 'part of a name', found.alias, null, true)::awsrel_hit
-        from awsrel_rows(picked) r
+        from (
+            select * from awsrel_rows(picked) r
+            where r.aliases is not null
+                and strpos(lower(case when glob like 'arn:%' then r.own_arn else r.name || r.aliases::text end collate "C"), needle) > 0
+            offset 0
+        ) r
         cross join lateral (
             select alias collate "default"
             from unnest(case when glob like 'arn:%' then array[r.own_arn] else r.name || r.aliases end) alias
             where lower(alias collate "default") like pattern
             limit 1
         ) found
-        where r.aliases is not null
         union all
         select row(20, h.row_table, h.row_id, 'part of a name', h.host, null, true)::awsrel_hit
         from awsrel_host_names(moment) h

@@ -12,14 +12,17 @@ create function awsrel_may_be_in(node awsrel_node, in_account text, in_region te
 return (node.account_id <> in_account or node.region <> in_region) is not true;
 
 -- The rows that the text names outright: by their ARN, an alias, a form of either, a host name or an address.
-create function awsrel_named_hits(typed text, picked text) returns awsrel_hit[]
+create function awsrel_named_hits(typed text, in_account text, in_region text, picked text) returns awsrel_hit[]
 language plpgsql stable as $$
 declare
     words constant text := awsrel_unquoted(typed);
     address constant inet := awsrel_as_address(words);
     spellings awsrel_spelling[];
     hits awsrel_hit[] := awsrel_spelled_hits(
-        array[row(3, typed, null, null, null), row(4, nullif(words, typed), null, null, null)]::awsrel_spelling[], picked
+        array[
+            row(3, typed, null, in_account, in_region), row(4, nullif(words, typed), null, in_account, in_region)
+        ]::awsrel_spelling[],
+        picked
     );
 begin
     if address is not null then
@@ -124,9 +127,12 @@ begin
     if exists (select from awsrel_derivation) then
         ids := row_id || array(
             select distinct e.target_cq_id
-            from (select distinct awsrel_last_word(spelling) as word from unnest(spellings)) s
+            from unnest(spellings) s
             cross join lateral (
-                select * from awsrel_row_gaps g where g.has_edge and awsrel_last_word(g.target_name) = s.word offset 0
+                select * from awsrel_row_gaps g
+                where g.has_edge and awsrel_last_word(g.target_name) = awsrel_last_word(s.spelling)
+                    and right(g.target_name, length(s.spelling)) = s.spelling
+                offset 0
             ) g
             cross join lateral (
                 select e.target_cq_id from awsrel_edges(picked) e
@@ -171,7 +177,8 @@ declare
     account constant text := awsrel_account_id(in_account);
     words constant text := awsrel_unquoted(typed);
 begin
-    return query select * from awsrel_best(awsrel_named_hits(typed, picked), words, account, in_region, tables, picked);
+    return query
+    select * from awsrel_best(awsrel_named_hits(typed, account, in_region, picked), words, account, in_region, tables, picked);
     if not found then
         return query select * from awsrel_missing_matches(words, account, in_region, tables, picked);
     end if;

@@ -1,7 +1,7 @@
 -- `find`: every resource that has an address, a host name, a part of a name or some tags.
 
 -- All that the text leads to. An ARN, a URL or an id that names something needs no search through every name.
-create function awsrel_search_hits(typed text, picked text) returns awsrel_hit[]
+create function awsrel_search_hits(typed text, in_account text, in_region text, picked text) returns awsrel_hit[]
 language plpgsql stable as $$
 declare
     words constant text := awsrel_unquoted(typed);
@@ -11,11 +11,15 @@ begin
     if address is not null then
         return awsrel_address_hits(address, picked) || awsrel_range_hits(address, picked);
     end if;
-    hits := awsrel_named_hits(typed, picked);
+    hits := awsrel_named_hits(typed, in_account, in_region, picked);
     if words like 'arn:%' then  -- Its forms also match what the resource is a part of.
         hits := array(select h from unnest(hits) h where h.rank = (select min(rank) from unnest(hits)));
     end if;
-    if hits = '{}' then
+    if hits = '{}' and words ~ '^arn:|://|-[0-9a-f]{8,17}$'
+        and exists (select from awsrel_missing_matches(words, in_account, in_region, null, picked))
+    then
+        return hits;
+    elsif hits = '{}' then
         hits := awsrel_loose_hits(words, picked);
     end if;
     if words like '%*%' or hits <> '{}' and (
@@ -111,7 +115,7 @@ begin
     end if;
 
     if words is not null then
-        hits := awsrel_search_hits(words, picked);
+        hits := awsrel_search_hits(words, account, in_region, picked);
     elsif with_tags is not null then
         hits := awsrel_tag_hits(with_tags, picked);
     else

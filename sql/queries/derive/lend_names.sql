@@ -1,11 +1,14 @@
 -- Calls a resource that has only an id by the name of a row that leads to it, as a key is called by its alias.
 -- A row that another shard holds is left to that shard, which comes here after this one.
-with wanted as (
+with wanted as materialized (
     select r.cq_id, r.table_name, r.sync_group, r.name as old_name, coalesce((
         select min(lender.name collate "C")
         from aws_resource_relationships e
-        join awsrel_resources lender
-            on (lender.cq_id, lender.table_name, lender.sync_group) = (e.source_cq_id, e.source_table, e._cq_sync_group_id)
+        cross join lateral (
+            select l.name from awsrel_resources l
+            where (l.cq_id, l.table_name, l.sync_group) = (e.source_cq_id, e.source_table, e._cq_sync_group_id)
+            offset 0
+        ) lender
         where (e.target_cq_id, e.target_table, e._cq_sync_group_id) = (r.cq_id, r.table_name, r.sync_group)
             and e.source_table = %(lender)s and e.source_column = %(field)s
     ), r.aliases[1]) as name
