@@ -42,7 +42,7 @@ STATUSES = {
     "cannot_launch": Status("cannot launch", "#7e22ce"),
     "degraded": Status("degraded", "#0e7490"),
     "named_in_policy": Status("named in a policy", "#a16207"),
-    "none": Status("not affected", "#64748b"),
+    "none": Status("no effect", "#64748b"),
     "exposed": Status("exposed", "#c81e1e"),
     "blocked": Status("blocked", "#c81e1e"),
     "unknown": Status("unknown", "#a16207"),

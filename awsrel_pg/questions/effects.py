@@ -11,7 +11,7 @@ EFFECTS = {
     "cannot_launch": "cannot launch",
     "degraded": "degraded",
     "named_in_policy": "named in policy",
-    "none": "not affected",
+    "none": "no effect",
 }
 
 

@@ -71,6 +71,7 @@ def needs(
     *,
     schema: str | None = None,
     depth: int | None = None,
+    past_effects: bool = False,
     account: str | None = None,
     region: str | None = None,
     table: str | None = None,
@@ -80,7 +81,9 @@ def needs(
     """What a resource depends on, with the effect on it of losing each."""
     with session(dsn, schema) as opened:
         where = filters(account, region, table, sync_group)
-        return opened.ask_about("awsrel_needs", resource, where, max_depth=depth, max_rows=limit)
+        return opened.ask_about(
+            "awsrel_needs", resource, where, max_depth=depth, max_rows=limit, past_effects=past_effects
+        )
 
 
 def path(

@@ -80,7 +80,8 @@ def test_show_lists_exactly_the_links_in_both_directions(day1, truth, table):
     assert len(starts) > 5
     with session(day1, None) as opened:
         for start in starts:
-            rows = opened.ask("awsrel_show", resource=start[1], in_table=table).rows
+            rows = opened.rows("awsrel_show", resource=start[1], in_table=table)
+            rows = [row for row in rows if row["meaning"] != "named_in_policy" and not row["implied"]]
             for direction, near, far in (("outgoing", 0, 1), ("incoming", 1, 0)):
                 found = truth.names(row for row in rows if row["direction"] == direction) & truth.known
                 assert found == {pair[far] for pair in truth.pairs if pair[near] == start}, (start, direction)
@@ -116,7 +117,8 @@ def test_impact_is_what_depends_on_it(day1, truth, table):
             assert nx.descendants(least, start) <= truth.names(rows), start
             # The truth files have no implied links.
             implied = {row["identifier"] for row in rows if row["implied"]}
-            stated = (row for row in rows if row["effect"] != "none" and implied.isdisjoint(row["chain"]))
+            affected = (row for row in rows if row["effect"] not in ("none", "named_in_policy"))
+            stated = (row for row in affected if implied.isdisjoint(row["chain"]))
             found = truth.names(stated) & truth.known
             assert found <= nx.descendants(most, start), start
             exact += found == nx.descendants(least, start) != set()

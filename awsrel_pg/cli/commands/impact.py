@@ -55,12 +55,9 @@ def impact(
 
 def print_impact(answer: "Impact") -> None:
     them = "it" if len(answer.resources) == 1 else "them"
-    if answer.rows:
-        count = sum(row["effect"] != "none" for row in answer)
-        say(
-            "At least " * answer.truncated,
-            f"{count:,} {'resource depends' if count == 1 else 'resources depend'} on {them}.",
-        )
+    if count := sum(row["effect"] not in ("none", "named_in_policy") for row in answer):
+        depend = "resource depends" if count == 1 else "resources depend"
+        say("At least " * answer.truncated, f"{count:,} {depend} on {them}.")
         say()
         print_summary(answer)
         say()

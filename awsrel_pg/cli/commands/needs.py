@@ -24,6 +24,9 @@ GROUP = Group.EXPLORE
 def needs(
     resource: ResourceArgument,
     depth: Annotated[int | None, typer.Option(metavar="STEPS", help="Stop after this many steps.")] = None,
+    past_effects: Annotated[
+        bool, typer.Option("--past-effects", help="Also list what is behind it but could be lost with no effect.")
+    ] = False,
     limit: Annotated[int | None, typer.Option(metavar="COUNT", help="The most resources to list.")] = None,
     draw: DrawOption = None,
     *,
@@ -36,7 +39,7 @@ def needs(
 
     Example: awsrel-pg needs www.prod.acme.example
     """
-    answer = awsrel_pg.needs(resource, depth=depth, limit=limit, **filters, **database)
+    answer = awsrel_pg.needs(resource, depth=depth, past_effects=past_effects, limit=limit, **filters, **database)
     if draw:
         from awsrel_pg.graph_files.impact import needs_diagram
 

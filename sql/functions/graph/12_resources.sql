@@ -1,4 +1,5 @@
--- From rows to resources. `picked` is a sync group, or NULL for the current graph.
+-- From synced rows to resources. One resource can have several rows: each account and table that lists it has one,
+-- and so has each of its parts. Everywhere in the SQL, `picked` is a sync group, or NULL for the current graph.
 -- The SQL functions here are inlined into their callers, and BEGIN ATOMIC binds their names whatever the search_path.
 
 create type awsrel_node as (
@@ -15,16 +16,23 @@ create type awsrel_node as (
     lasting_key text  -- the same in every sync, even with random ids
 );
 
-create function awsrel_rows(picked text) returns setof awsrel_resources stable
+-- One row if something that was synced under this group, source name and account is in the graph, and otherwise none.
+-- Joining to it filters. PostgreSQL inlines that, which it would not do for a boolean function with a subquery.
+create function awsrel_in_graph(picked text, its_group text, its_source_name text, its_account_id text)
+returns table (is_in boolean) stable
 begin atomic
-    select *
-    from awsrel_resources r
-    where r.sync_group = picked or picked is null and not exists (
+    select true
+    where its_group = picked or picked is null and not exists (
         select from awsrel_groups g
         where g.superseded
             and (g.sync_group, g.source_name, g.account_id)
-                = (r.sync_group, coalesce(r.source_name, ''), coalesce(r.account_id, ''))
+                = (its_group, coalesce(its_source_name, ''), coalesce(its_account_id, ''))
     );
+end;
+
+create function awsrel_rows(picked text) returns setof awsrel_resources stable
+begin atomic
+    select r.* from awsrel_resources r, awsrel_in_graph(picked, r.sync_group, r.source_name, r.account_id);
 end;
 
 -- The rows that an edge can reach: a reference leaves its group for the accounts that the group does not hold.
@@ -52,32 +60,33 @@ create function awsrel_all_edges(picked text) returns setof awsrel_edge stable
 begin atomic
     select e._cq_sync_group_id, e.source_table, e.source_cq_id, e.source_column, e.relationship_type,
            e.target_table, e.target_cq_id, e.target_identifier, e.source_account_id
-    from aws_resource_relationships e
-    where e._cq_sync_group_id = picked or picked is null and not exists (
-        select from awsrel_groups g
-        where g.superseded
-            and (g.sync_group, g.source_name, g.account_id)
-                = (e._cq_sync_group_id, coalesce(e._cq_source_name, ''), coalesce(e.source_account_id, ''))
-    );
+    from aws_resource_relationships e, awsrel_in_graph(picked, e._cq_sync_group_id, e._cq_source_name, e.source_account_id);
 end;
 
--- An account or a region connects nothing.
+-- The edges between resources. Being in the same account or region does not connect two of them.
 create function awsrel_edges(picked text) returns setof awsrel_edge stable
 begin atomic
     select * from awsrel_all_edges(picked) where relationship_type not in ('account_reference', 'region_reference');
 end;
 
+-- An ARN's service, region or account, or its resource as far as the next colon. NULL if the text is no ARN.
+create function awsrel_arn_part(arn text, part text) returns text immutable
+return case when arn like 'arn:%' then
+    split_part(arn, ':', case part when 'service' then 3 when 'region' then 4 when 'account' then 5 when 'resource' then 6 end)
+end;
+
+-- NULL also for what AWS itself owns.
 create function awsrel_arn_account(arn text) returns text immutable
-return case when arn like 'arn:%' and length(split_part(arn, ':', 5)) = 12 then split_part(arn, ':', 5) end;
+return case when length(awsrel_arn_part(arn, 'account')) = 12 then awsrel_arn_part(arn, 'account') end;
 
 create function awsrel_arn_region(arn text) returns text immutable
-return case when arn like 'arn:%' then nullif(split_part(arn, ':', 4), '') end;
+return nullif(awsrel_arn_part(arn, 'region'), '');
 
 -- An EC2 id is unique by itself, but a listing of a shared image or a peering connection has an ARN of its own account.
 -- An ECS service's old form of ARN lacks its cluster, so two services can share one, and it is no key.
 create function awsrel_arn_key(arn text) returns text immutable
 return case when arn like 'arn:%:ec2:%' and arn ~ '^arn:[^:]+:ec2:[^:]*:\d*:[a-z-]+/[a-z-]+-[0-9a-f]{8,17}$'
-            then split_part(arn, ':', 6)
+            then awsrel_arn_part(arn, 'resource')
             when arn like 'arn:%:ecs:%:service/%' and arn not like '%/%/%' then null
             else arn end;
 
@@ -97,7 +106,7 @@ return case
     when source_column like any(facts.serves_within) then 'serves_within'
 end;
 
--- One row. With `past`, a row that has left the graph will do.
+-- What is known of one row. With `past`, a row that has left the graph is found too, and is marked `gone`.
 create function awsrel_row(row_table text, row_id uuid, picked text, past boolean)
 returns table (
     table_name text, cq_id uuid, account_id text, region text, arn text, identifier text, name text, aliases text[],
@@ -161,8 +170,8 @@ begin atomic
     ) shared;
 end;
 
--- A resource's own rows: every listing of its ARN or prefixed id.
-create function awsrel_twins(node awsrel_node, picked text) returns table (table_name text, cq_id uuid) stable
+-- A resource's own rows, without its parts: every row that has its ARN or prefixed id.
+create function awsrel_own_rows(node awsrel_node, picked text) returns table (table_name text, cq_id uuid) stable
 begin atomic
     select node.table_name, node.cq_id
     union
@@ -178,13 +187,14 @@ end;
 
 create type awsrel_member as (key text, table_name text, cq_id uuid);
 
--- All the rows of some resources, with their parts. A recursive query would be planned, and sized, for the largest hub.
+-- All the rows of some resources, with their parts. This is a loop because the planner would size a recursive query
+-- for the resource that has the most edges.
 create function awsrel_members(nodes awsrel_node[], picked text) returns setof awsrel_member
 language plpgsql stable rows 100
 set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
 declare
     level awsrel_member[] := array(
-        select row(n.key, twin.table_name, twin.cq_id)::awsrel_member from unnest(nodes) n, awsrel_twins(n, picked) twin
+        select row(n.key, own.table_name, own.cq_id)::awsrel_member from unnest(nodes) n, awsrel_own_rows(n, picked) own
     );
     parts_of constant jsonb := (
         select jsonb_object_agg(parent, parts)

@@ -146,6 +146,9 @@ $$;
 -- No walk goes further from its start.
 create function awsrel_max_depth() returns integer immutable return 200;
 
+create function awsrel_limit_words(max_rows integer) returns text immutable
+return 'it reached the limit of ' || max_rows::text;
+
 -- How many rows one step may read, for an answer of so many resources. Several rows can be one resource, and many
 -- will have been reached already.
 create function awsrel_rows_to_read(max_rows integer) returns bigint immutable return 2 * max_rows::bigint + 5000;
@@ -183,7 +186,7 @@ begin
         );
         hops := hops || kept;
         if level.cut or cardinality(kept) < cardinality(level.hops) then
-            cut := format('it reached the limit of %s', max_rows);
+            cut := awsrel_limit_words(max_rows);
             exit;
         end if;
         exit when kept = '{}';

@@ -77,32 +77,10 @@ create type awsrel_dependence as (
 
 create type awsrel_pair as (dependant_key text, needed_key text);
 
--- A link that left the graph with the rows that a partial sync lost, and so may well still exist.
-create type awsrel_vanished_link as (
-    holder awsrel_node, target awsrel_node, source_table text, source_column text, meaning text, supplies text
-);
-
-create function awsrel_vanished_links(picked text) returns awsrel_vanished_link[]
-language plpgsql stable set plan_cache_mode = force_generic_plan as $$
-begin
-    return array(
-        select row(
-            holder, target, e.source_table, e.source_column,
-            awsrel_meaning(f, e.source_column), awsrel_supplies(f, e.source_column)
-        )::awsrel_vanished_link
-        from awsrel_vanished_edges(picked) e
-        join awsrel_table_facts f on f.table_name = e.source_table
-        cross join awsrel_owner(e.source_table, e.source_cq_id, null, picked, past => true) holder
-        cross join awsrel_owner(e.target_table, e.target_cq_id, e.target_identifier, picked, past => true) target
-        where holder.key <> target.key and not holder.is_record and not target.is_record
-    );
-end
-$$;
-
 -- The resources that depend directly on those of the frontier or, with `backwards`, that those depend on.
 create function awsrel_dependences(
-    frontier awsrel_node[], vanished_links awsrel_vanished_link[], backwards boolean, mentions boolean,
-    max_rows bigint, picked text, out dependences awsrel_dependence[], out cut boolean
+    frontier awsrel_node[], backwards boolean, mentions boolean, max_rows bigint, picked text,
+    out dependences awsrel_dependence[], out cut boolean
 )
 language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
 #variable_conflict use_column
@@ -117,12 +95,13 @@ begin
         select s.*, false as vanished
         from awsrel_step(frontier, incoming, outgoing, max_rows, picked, with_implied => true) s
         union all
-        select near.key, near.far, near.direction, v.source_table, v.source_column, v.meaning, false, v.supplies, null, true
-        from unnest(vanished_links) v
+        select v.*, false, supplies, null, true
+        from awsrel_vanished_step(frontier, picked) v
         cross join lateral (
-            values ((v.target).key, v.holder, 'incoming', incoming), ((v.holder).key, v.target, 'outgoing', outgoing)
-        ) near (key, far, direction, wanted)
-        where tables ? near.key and awsrel_is_wanted(v.meaning, v.supplies, near.wanted)
+            select awsrel_supplies(f, v.source_column) as supplies from awsrel_table_facts f
+            where f.table_name = v.source_table
+        ) field
+        where awsrel_is_wanted(v.meaning, supplies, case v.direction when 'incoming' then incoming else outgoing end)
     ), steps as (
         select *, (direction = 'incoming') <> backwards as holder_is_dependant from links
     ), kinds as (
@@ -151,7 +130,14 @@ begin
                  implied is not null, not holder_is_dependant,
                  awsrel_link_rank(row(direction, source_table, source_column, meaning)) collate "C"
     )
-    select array(select best::awsrel_dependence from best), exists (select from links where links.cut)
+    select array(
+               select row(
+                   from_key, node, kind, direction, source_table, source_column, meaning, implied, vanished,
+                   array(select distinct field collate "C" from unnest(fields) field order by 1)
+               )::awsrel_dependence
+               from best
+           ),
+           exists (select from links where links.cut)
     into dependences, cut;
 end
 $$;
@@ -234,7 +220,6 @@ language plpgsql stable set plan_cache_mode = force_generic_plan set work_mem = 
 #variable_conflict use_column
 declare
     last_depth constant integer := least(max_depth, awsrel_max_depth());
-    vanished_links awsrel_vanished_link[];
     frontier awsrel_arrival[];
     arrivals awsrel_arrival[];
     unread awsrel_node[] := starts;
@@ -245,9 +230,6 @@ declare
 begin
     perform awsrel_require(last_depth >= 1, 'The depth must be at least 1.'),
             awsrel_require(max_rows >= 1, 'The limit must be at least 1.');
-    if awsrel_in_doubt(null, null, null, picked) then
-        vanished_links := awsrel_vanished_links(picked);
-    end if;
     frontier := array(
         select distinct on (s.key, state)
                row(s.key, s.key, state, replace(state, '_within', ''), 0, array[s.identifier], null)::awsrel_arrival
@@ -260,8 +242,8 @@ begin
     for step in 1 .. last_depth + 1 loop
         if unread <> '{}' then
             level := awsrel_dependences(
-                unread, vanished_links,
-                backwards => backwards, mentions => mentions, max_rows => awsrel_rows_to_read(max_rows), picked => picked
+                unread, backwards => backwards, mentions => mentions, max_rows => awsrel_rows_to_read(max_rows),
+                picked => picked
             );
             read_keys := read_keys || array(select key from unnest(unread));
             dependences := dependences || array(
@@ -273,7 +255,7 @@ begin
                         case when backwards then (d.node).key else d.from_key end
                     ) in (select * from unnest(without_links)) is not true
             );
-            why_cut := case when level.cut then format('it reached the limit of %s', max_rows) end;
+            why_cut := case when level.cut then awsrel_limit_words(max_rows) end;
         end if;
         frontier := awsrel_advance(
             frontier, dependences, earlier => arrivals,
@@ -289,7 +271,7 @@ begin
             select distinct case when separately then start_key end, key from unnest(arrivals) where depth > 0
             offset max_rows
         ) then
-            why_cut := format('it reached the limit of %s', max_rows);
+            why_cut := awsrel_limit_words(max_rows);
         end if;
         exit when why_cut is not null;
         unread := array(
@@ -323,8 +305,7 @@ begin
     select n.start_key, (n.came_by).node, case when backwards and n.state <> 'gone' then 'none' else n.effect end,
            n.depth, (n.came_by).from_key, n.chain, (n.came_by).direction, (n.came_by).source_table,
            (n.came_by).source_column, (n.came_by).meaning, (n.came_by).implied, (n.came_by).vanished,
-           array(select distinct field collate "C" from unnest((n.came_by).fields) field order by 1),
-           n.is_worst, why_cut
+           (n.came_by).fields, n.is_worst, why_cut
     from numbered n
     where (n.place > max_rows) is not true;
 end

@@ -37,8 +37,8 @@ create function awsrel_note_limits_of_effects() returns void
 language plpgsql stable as $$
 begin
     if not exists (select from awsrel_derivation) then
-        raise notice 'No run has finished since the upgrade, so implied links and receivers of events are missing, '
-            'and every effect reads as breaks. Run `awsrel-pg run`.';
+        raise notice 'No run has finished since the upgrade, so implied links, receivers of events and policies are '
+            'missing, and every effect reads as breaks. Run `awsrel-pg run`.';
     elsif exists (select from awsrel_unread_rows(awsrel_now(null)) where analysis = 'implied') then
         raise notice 'Implied links may be missing: some rows of % could not be read.', awsrel_some(array(
             select distinct row_table collate "default" from awsrel_unread_rows(awsrel_now(null))
@@ -61,22 +61,43 @@ returns table (
 language plpgsql stable set work_mem = '64MB' as $$
 declare
     starts awsrel_node[];
+    identifiers jsonb;
 begin
     perform awsrel_begin(sync_group), awsrel_note_limits_of_effects();
     starts := awsrel_resolve_all(resources, in_account, in_region, in_table, sync_group);
+    identifiers := (select jsonb_object_agg(s.key, s.identifier) from unnest(starts) s);
     return query
-    select (s.node).table_name, (s.node).cq_id, (s.node).identifier, (s.node).name, (s.node).account_id,
-           (s.node).region, (s.node).missing, s.depth, s.direction, s.source_table, s.source_column, s.meaning,
-           s.fields, s.chain, (s.node).key, s.parent_key, s.cut is not null, s.effect, s.implied, s.vanished,
-           split_part((s.node).table_name, '_', 2), s.start_key
-    from awsrel_spread(
-        starts, sync_group,
-        mentions => mentions, past_effects => past_effects, max_depth => max_depth, max_rows => max_rows
-    ) s
-    where s.is_worst
-    order by awsrel_effect_rank(s.effect), s.depth, (s.node).table_name collate "C", (s.node).name collate "C",
-             (s.node).key collate "C";
-    raise notice 'Not seen: policies, application code, and accounts and tables that are not synced.';
+    with dependants as materialized (
+        select s.node, s.depth, s.direction, s.source_table, s.source_column, s.meaning, s.fields, s.chain, s.parent_key,
+               s.effect, s.implied, s.vanished, s.start_key, s.cut
+        from awsrel_spread(
+            starts, sync_group,
+            mentions => mentions, past_effects => past_effects, max_depth => max_depth, max_rows => max_rows
+        ) s
+        where s.is_worst
+    ), listed as materialized (
+        select * from dependants
+        union all
+        select p.node, 1, p.direction, p.source_table, p.source_column, p.meaning, p.fields,
+               array[identifiers ->> p.from_key, (p.node).identifier], p.from_key, 'named_in_policy', null, false,
+               p.from_key, null
+        from unnest(awsrel_policy_hops(starts, sync_group)) p
+        where (p.node).key in (select (d.node).key from dependants d) is not true
+    ), cut as materialized (
+        select count(*) > max_rows or count(l.cut) > 0 as is_cut,
+               awsrel_note_cut(case when count(*) > max_rows and count(l.cut) = 0 then awsrel_limit_words(max_rows) end)
+        from listed l
+    )
+    select (l.node).table_name, (l.node).cq_id, (l.node).identifier, (l.node).name, (l.node).account_id,
+           (l.node).region, (l.node).missing, l.depth, l.direction, l.source_table, l.source_column, l.meaning,
+           l.fields, l.chain, (l.node).key, l.parent_key, cut.is_cut, l.effect, l.implied, l.vanished,
+           split_part((l.node).table_name, '_', 2), l.start_key
+    from listed l, cut
+    order by l.effect = 'named_in_policy', awsrel_effect_rank(l.effect), l.depth, (l.node).table_name collate "C",
+             (l.node).name collate "C", (l.node).key collate "C"
+    limit max_rows;
+    raise notice 'Not seen: policies that match only by a wildcard (who-can finds those), application code, '
+        'and accounts and tables that are not synced.';
 end
 $$;
 
@@ -108,7 +129,8 @@ comment on function awsrel_impact_body(text, integer, text, text, text, text, in
 
 create function awsrel_needs_body(
     resource text, max_depth integer default null, in_account text default null, in_region text default null,
-    in_table text default null, sync_group text default null, max_rows integer default 10000
+    in_table text default null, sync_group text default null, max_rows integer default 10000,
+    past_effects boolean default false
 )
 returns table (
     "table" text, cq_id uuid, identifier text, name text, account_id text, region text, missing boolean, depth integer,
@@ -125,11 +147,14 @@ begin
     return query
     with recursive reached as materialized (
         select (s.node).key, s.*
-        from awsrel_spread(starts, sync_group, backwards => true, max_depth => max_depth, max_rows => max_rows) s
+        from awsrel_spread(
+            starts, sync_group,
+            backwards => true, past_effects => past_effects, max_depth => max_depth, max_rows => max_rows
+        ) s
         where s.is_worst
     ), listed (key) as (
         -- A resource whose own loss has no effect is listed only if it leads to one whose loss has.
-        select key from reached where effect <> 'none'
+        select key from reached where effect <> 'none' or past_effects
         union
         select r.parent_key from listed join reached r using (key)
     )
@@ -139,7 +164,7 @@ begin
     from reached
     where key in (select key from listed) is true
     order by awsrel_effect_rank(effect), depth, (node).table_name collate "C", (node).name collate "C", key collate "C";
-    raise notice 'Not seen: policies, application code, and accounts and tables that are not synced.';
+    raise notice 'Not seen: what only a policy or application code names, and accounts and tables that are not synced.';
 end
 $$;
 

@@ -13,9 +13,9 @@ begin
     return cardinality(frontier) + (
         select count(*)
         from (
-            select from unnest(frontier[:2000]) n, awsrel_twins(n, picked) twin
+            select from unnest(frontier[:2000]) n, awsrel_own_rows(n, picked) own
             cross join lateral (
-                select from aws_resource_relationships e where e.target_cq_id = twin.cq_id offset 0
+                select from aws_resource_relationships e where e.target_cq_id = own.cq_id offset 0
             ) e
             limit 2000
         ) edges
@@ -168,6 +168,9 @@ return array(
     where leads_to_need <> next_leads_to_need
 );
 
+create function awsrel_called(node awsrel_node) returns text stable
+return awsrel_plain(awsrel_type_name(node.table_name) || ' ' || coalesce(node.name, node.identifier));
+
 create function awsrel_path_body(
     a text, b text, in_account text default null, in_region text default null, in_table text default null,
     sync_group text default null, max_rows integer default 50000, directed boolean default false
@@ -193,7 +196,8 @@ begin
         select d.route, d.effect into route, effect_on_first
         from awsrel_dependence_route(first_end, second_end, max_rows, sync_group) d;
         if route is null then
-            raise notice 'No chain of dependence leads from the first to the second.%',
+            raise notice 'No chain of dependence leads from % to %.%',
+                awsrel_called(first_end[1]), awsrel_called(second_end[1]),
                 case when awsrel_depends(second_end, first_end, sync_group)
                      then ' The second depends on the first: name them the other way round.' else '' end;
         end if;
@@ -201,7 +205,8 @@ begin
         route := awsrel_connection(first_end, second_end, max_rows, sync_group);
         shared_keys := awsrel_turning_points(route);
         if route is null then
-            raise notice 'No chain of references connects the two.';
+            raise notice 'No chain of references connects % and %.',
+                awsrel_called(first_end[1]), awsrel_called(second_end[1]);
         elsif shared_keys <> '{}' and (
             awsrel_depends(first_end, second_end, sync_group) or awsrel_depends(second_end, first_end, sync_group)
         ) then
@@ -209,9 +214,7 @@ begin
             raise notice 'One of the two also depends on the other, by a route that --directed shows.';
         elsif shared_keys <> '{}' then
             raise notice 'Neither depends on the other. They only share a neighbour: %.', awsrel_some(array(
-                select awsrel_type_name((h.node).table_name) || ' ' || coalesce((h.node).name, (h.node).identifier)
-                from unnest(route) h
-                where (h.node).key = any(shared_keys)
+                select awsrel_called(h.node) from unnest(route) h where (h.node).key = any(shared_keys)
             ));
         end if;
     end if;
