@@ -81,6 +81,8 @@ def ids_reveal_a_secret(reader: Connection, tables: Sequence[TablePlan]) -> bool
         secret = {column.origin for column in table.all_columns if column.origin and column.is_secret}
         # Of CloudQuery's own columns, only the parent's id is ever part of a key.
         if secret := {name for name in secret if name == "_cq_parent_id" or not name.startswith("_cq_")}:
+            if table.parent and not table.parent.is_published:
+                return True  # The parent's id may be a hash of the same value, and no step need name that table.
             key: Sequence[str] | None = table.source.primary_key
             for row in _rows_with_hashed_ids(reader, table.source):
                 key = find_key([row], row, first_guess=key or (), max_guesses=MAX_GUESSES)

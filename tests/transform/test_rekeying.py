@@ -57,6 +57,12 @@ def test_ids_stay_when_they_give_nothing_away(buckets, publish, kept, like_cloud
     assert values(buckets, "select to_regclass('awsrel_transform_key')") == [None]
 
 
+def test_the_id_of_a_parent_that_is_left_out_confirms_no_guess_either(buckets, publish):
+    buckets.execute("alter table grants add bucket_name text default 'payroll'")
+    assert publish(step("remove_columns", "grants", "bucket_name"), skip_tables=["buckets"]).rekeyed
+    assert set(values(buckets, "select _cq_parent_id::text from published.grants")).isdisjoint(IDS)
+
+
 def test_random_ids_stay(buckets, publish):
     buckets.execute("update buckets set _cq_id = gen_random_uuid()")
     assert not publish(REMOVE_NAMES).rekeyed
