@@ -29,10 +29,7 @@ function neighbourSection(resource, title, side) {
   if (graph.isAnswer && !neighbours.length) return [];
   return [
     heading(title, atLeast + number(neighbours.length + outside)),
-    (outside > 0 || atLeast) &&
-      warning(
-        `${outside === 1 && !atLeast ? "1 is" : `${atLeast ? "At least " : ""}${number(outside)} are`} outside this page.`,
-      ),
+    outside > 0 && warning(`${atLeast ? "At least " : ""}${counted(outside, "is", "are")} outside this page.`),
     list(neighbours, ([other, reasons]) => entry(other, reasons.map(reasonOf))),
   ];
 }
