@@ -34,6 +34,7 @@ class Status(NamedTuple):
 # The effects and verdicts that colour an answer, in the legend's order. A box that is given two keeps the earlier.
 STATUSES = {
     "start": Status("asked about", "#1f2937"),
+    "source": Status("source", "#1f2937"),
     "deleted": Status("deleted", "#1f2937"),
     "replaced": Status("replaced", "#4338ca"),
     "changed": Status("changed", "#475569"),
@@ -44,8 +45,13 @@ STATUSES = {
     "named_in_policy": Status("named in a policy", "#a16207"),
     "none": Status("no effect", "#64748b"),
     "exposed": Status("exposed", "#c81e1e"),
+    "none": Status("not affected", "#64748b"),
+    "high_risk": Status("high risk", "#c81e1e"),
+    "exposed": Status("exposed", "#d9590c"),
+    "blocks": Status("blocks", "#c81e1e"),
     "blocked": Status("blocked", "#c81e1e"),
     "unknown": Status("unknown", "#a16207"),
+    "allows": Status("allows", "#15803d"),
     "reachable": Status("reachable", "#15803d"),
 }
 

@@ -1,42 +1,52 @@
 """The diagrams of `reach` and `exposed`."""
 
-from awsrel_pg.graph_files.diagram import Diagram
-from awsrel_pg.questions.naming import short_name
-from awsrel_pg.questions.network_words import clients, guards, setting, traffic, verdict_sentence
+from awsrel_pg.aws.arn import Arn
+from awsrel_pg.graph_files.diagram import Diagram, label_of
+from awsrel_pg.questions.network_words import clients, guards, traffic, verdict_sentence
 from awsrel_pg.questions.session import Answer, Row
+
+HIGH_RISKS = ("critical", "high")
+HOP_STATUSES = {"reachable": "allows", "blocked": "blocks", "unknown": "unknown"}
 
 
 def reach_diagram(answer: Answer) -> Diagram:
-    """Each way is a chain of the settings that the traffic meets. What lies beyond a block has no colour."""
+    """Each way is a chain of the settings that the traffic meets. Beyond a block, only what else is wrong has a colour."""
     (row,) = answer.rows
     source = {key: row[f"source_{key}"] for key in ("table", "cq_id", "identifier", "name")}
+    if arn := Arn.parse(source["identifier"]):
+        source |= {"account_id": arn.account, "region": arn.region}
     title = f"From {_name(source)} to {_name(row)}"
     summary = verdict_sentence(row)
     diagram = Diagram.of(
         answer, title, arrows="An arrow leads to the next setting that the traffic meets.", summary=f"It is {summary}."
     )
-    start, end = _add_party(diagram, source, "start"), _add_party(diagram, row, row["verdict"])
+    start, end = _add_party(diagram, source, "source"), _add_party(diagram, row, row["verdict"])
     for number, way in enumerate([row, *row["other_ways"]]):
-        before, status = start, "reachable"
-        for position, hop in enumerate(way["hops"]):
-            is_reached = status != "blocked"
-            shown = hop["verdict"] if is_reached or hop["verdict"] == "blocked" else None
+        hops, arrival = list(way["hops"]), row["traffic"]
+        if hops and (hops[-1].get("id"), hops[-1]["verdict"]) == (row["identifier"], "reachable"):
+            arrival = hops.pop()["detail"]  # The last hop is the target itself, which has a box already.
+        before = start
+        line_status: str | None = "allows"
+        for position, hop in enumerate(hops):
+            status = HOP_STATUSES[hop["verdict"]]
             box = diagram.add_box(
                 f"hop {number} {position}",
                 hop.get("name") or hop["step"],
                 caption=hop["step"],
-                status=shown,
-                details={"Setting": setting(hop), "What it does": hop["detail"], "Id": hop.get("id")},
+                status=None if status == "allows" and line_status is None else status,
+                details={"What it does": hop["detail"], "Id": hop.get("id")},
             )
-            diagram.add_link(before, box, hop["detail"], status=shown if is_reached else None)
-            before, status = box, status if not is_reached or hop["verdict"] == "reachable" else hop["verdict"]
-        diagram.add_link(before, end, row["traffic"], status=None if status == "blocked" else status)
+            diagram.add_link(before, box, hop["detail"], status=line_status)
+            before = box
+            if line_status and status != "allows":
+                line_status = None if status == "blocks" else status
+        diagram.add_link(before, end, arrival, status=line_status)
     return diagram
 
 
 def _name(party: Row) -> str:
     if party["table"]:
-        return short_name(party["identifier"], party["name"])
+        return label_of(party)
     return "the internet" if party["identifier"] == "internet" else str(party["identifier"])
 
 
@@ -54,12 +64,15 @@ def exposed_diagram(answer: Answer, *, new: bool = False) -> Diagram:
         answer,
         "What the last sync opened to the internet" if new else "What the internet can reach",
         arrows="An arrow follows traffic from the internet, through any front door, to a resource.",
-        summary=f"{len(certain):,} reachable, and {len(possible):,} that might be.",
+        summary=f"Resources that it can reach: {len(certain):,}."
+        + f" It might reach {len(possible):,} more." * bool(possible),
     )
     diagram.notes = [*diagram.notes, *(row["unknowns"][0] for row in answer if not row["identifier"])]
     for row in rows:
         status = "exposed" if row["verdict"] == "reachable" else "unknown"
-        before = diagram.add_box(f"internet {clients(row)}", clients(row), caption="the internet", status="start")
+        if status == "exposed" and row["risk"] in HIGH_RISKS:
+            status = "high_risk"
+        before = diagram.add_box(f"internet {clients(row)}", "The internet", caption=clients(row), status="source")
         for position, front in enumerate(row["front_doors"]):
             box = diagram.add_resource(front)
             diagram.add_link(before, box, "forwards" if position else row["entry_ports"], status=status)

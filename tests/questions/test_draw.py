@@ -19,6 +19,7 @@ from awsrel_pg.graph_files.walks import add_path
 from tests.questions.estates import HOSTILE_NAMES, arn, build, function, group, queue
 from tests.questions.test_export import elements
 from tests.support import browsers, cli
+from tests.support.browsers import data_of
 from tests.support.rows import A, R
 
 SHARED = "777788889999"  # acme's account of shared services
@@ -75,10 +76,6 @@ def hub(new_database):
 def written(diagram, folder):
     diagram.write(folder / "answer.html")
     return (folder / "answer.html").as_uri()
-
-
-def data_of(file):
-    return json.loads(file.read_text().partition('type="application/json">')[2].partition("</script>")[0])
 
 
 def neighbour_counts(file):

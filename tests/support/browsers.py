@@ -25,6 +25,11 @@ POINT = """((selector, text) => {
 })"""
 
 
+def data_of(file):
+    """What a page was given to draw."""
+    return json.loads(file.read_text().partition('type="application/json">')[2].partition("</script>")[0])
+
+
 class Browser:
     """Each action returns once the page has finished drawing."""
 

@@ -23,7 +23,7 @@ const resources = graph.nodes.map((node) => ({
   // Every account lists the policies that AWS manages, but none of them owns one.
   account: /^arn:([^:]*:){3}aws:/.test(node.identifier)
     ? AWS_ACCOUNT
-    : (node.account ?? (node.table && UNKNOWN_ACCOUNT)),
+    : (node.account ?? (node.table && (node.missing || !graph.isAnswer) ? UNKNOWN_ACCOUNT : undefined)),
   service: node.table?.replace(/^aws_/, "").split("_")[0],
   caption: node.caption ?? "",
   links: [],

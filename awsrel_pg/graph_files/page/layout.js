@@ -34,10 +34,10 @@ function shortened(text, font, width) {
   return cut(kept);
 }
 
-// Breaks a text into rows: after a space or a dot if that is enough, and otherwise inside a long name.
+// Breaks a text into rows: after a space or a field's dot if that is enough, and otherwise inside a long name.
 function wrapped(text, font, width) {
   const words = text
-    .split(/(?<=[ .])/)
+    .split(/(?<= )|(?<=\.)(?=\D)/)
     .flatMap((word) => (textWidth(word, font) > width ? word.split(/(?<=[_/-])|(?<=[a-z])(?=[A-Z])/) : word));
   const rows = [];
   for (const word of words) {
@@ -54,18 +54,18 @@ function labelRows(text) {
   return text.includes(" ") ? [rows[0], rows[1], `${rows[2]}…`] : [`…${rows.at(-2)}`, rows.at(-1)];
 }
 
-// A flow has no frames for places, so a box names its account and region where they differ from the first resource's.
+// A flow has no frames for places, so a box names its account and region, unless they are those of the first box.
 function placeRow(tree, item) {
   if (tree.style !== "flow") return "";
+  const [first] = tree.root.children;
   function part(name, nameOf) {
-    const home = tree.root.members.find((member) => member[name]);
     const values = distinct(
       membersOf(item)
         .map((member) => member[name])
         .filter(Boolean),
     );
     if (values.length > 1) return counted(values.length, name);
-    return (membersOf(item).includes(home) || values[0] !== home?.[name]) && nameOf(values[0]);
+    return (item === first || values[0] !== first[name]) && nameOf(values[0]);
   }
   const parts = [
     part("account", (account) => graph.accountNames[account] ?? account),
@@ -74,13 +74,13 @@ function placeRow(tree, item) {
   return parts.filter(Boolean).join(" · ");
 }
 
-// Labels on lines would make a deep answer too wide to read. There, a box with one line into it shows that line's reason.
+// The boxes that show the reason for the one line into them, in place of a label on it. Labels would make a deep answer
+// too wide to read, and the reason for reaching a setting, such as a route, is what that setting does.
 function reasonsInBoxes(tree, open, lines) {
-  if (!graph.isAnswer || tree.depth <= MAX_LABELLED_DEPTH || isChain(tree, lines)) return new Map();
-  const only = d3
-    .groups(lines, (line) => line.target)
-    .filter(([target, into]) => into.length === 1 && !open.has(target.id));
-  return new Map(only.map(([target, [line]]) => [target, lineLabel(tree, line)]));
+  const isDeep = graph.isAnswer && tree.depth > MAX_LABELLED_DEPTH && !isChain(tree, lines);
+  const takesReason = (item) => (item.children ? isDeep && !open.has(item.id) : isDeep || !item.table);
+  const only = d3.groups(lines, (line) => line.target).filter(([item, into]) => into.length === 1 && takesReason(item));
+  return new Map(only.map(([item, [line]]) => [item, lineLabel(tree, line)]));
 }
 
 function isChain(tree, lines) {
@@ -88,11 +88,11 @@ function isChain(tree, lines) {
   return lines.length === tree.root.children.length - 1 && eachOnce("source") && eachOnce("target");
 }
 
-function reasonRow(text) {
-  if (text.includes(" ")) return text; // It is a phrase, not a field.
+function reasonRows(text) {
+  if (text.includes(" ")) return wrapped(text, "caption", BOX_WIDTH - 20); // It is a phrase, not a field.
   let parts = text.split(".");
   while (parts.length > 1 && textWidth(`via ${parts.join(".")}`, "caption") > BOX_WIDTH - 20) parts = parts.slice(1);
-  return `via ${parts.join(".")}`;
+  return [`via ${parts.join(".")}`];
 }
 
 const LAYERED = {
@@ -127,6 +127,7 @@ const LONG_CHAIN = {
   "elk.layered.wrapping.strategy": "MULTI_EDGE",
   "elk.aspectRatio": 3.2,
   "elk.spacing.edgeNode": 30,
+  "elk.layered.spacing.nodeNodeBetweenLayers": 40,
 };
 const PACKED = { "elk.algorithm": "rectpacking", "elk.spacing.nodeNode": 20, "elk.aspectRatio": 1.5 };
 
@@ -164,7 +165,7 @@ async function layOut(tree, open) {
 
   function elkNode(item) {
     if (item !== tree.root && !open.has(item.id)) {
-      const rows = [placeRow(tree, item), reasons.has(item) && reasonRow(reasons.get(item))].filter(Boolean);
+      const rows = [placeRow(tree, item), ...(reasons.has(item) ? reasonRows(reasons.get(item)) : [])].filter(Boolean);
       extraRows.set(item.id, rows);
       return { id: item.id, width: BOX_WIDTH, height: 16 + ROW_HEIGHT * (2 + rows.length) };
     }
