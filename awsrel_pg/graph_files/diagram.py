@@ -44,8 +44,6 @@ STATUSES = {
     "degraded": Status("degraded", "#0e7490"),
     "named_in_policy": Status("named in a policy", "#a16207"),
     "none": Status("no effect", "#64748b"),
-    "exposed": Status("exposed", "#c81e1e"),
-    "none": Status("not affected", "#64748b"),
     "high_risk": Status("high risk", "#c81e1e"),
     "exposed": Status("exposed", "#d9590c"),
     "blocks": Status("blocks", "#c81e1e"),

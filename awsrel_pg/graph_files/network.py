@@ -1,5 +1,7 @@
 """The diagrams of `reach` and `exposed`."""
 
+from itertools import groupby
+
 from awsrel_pg.aws.arn import Arn
 from awsrel_pg.graph_files.diagram import Diagram, label_of
 from awsrel_pg.questions.network_words import clients, guards, traffic, verdict_sentence
@@ -10,7 +12,7 @@ HOP_STATUSES = {"reachable": "allows", "blocked": "blocks", "unknown": "unknown"
 
 
 def reach_diagram(answer: Answer) -> Diagram:
-    """Each way is a chain of the settings that the traffic meets. Beyond a block, only what else is wrong has a colour."""
+    """Each way is a chain of the settings that the traffic meets. Beyond a block, no setting is shown as allowing."""
     (row,) = answer.rows
     source = {key: row[f"source_{key}"] for key in ("table", "cq_id", "identifier", "name")}
     if arn := Arn.parse(source["identifier"]):
@@ -22,7 +24,7 @@ def reach_diagram(answer: Answer) -> Diagram:
     )
     start, end = _add_party(diagram, source, "source"), _add_party(diagram, row, row["verdict"])
     for number, way in enumerate([row, *row["other_ways"]]):
-        hops, arrival = list(way["hops"]), row["traffic"]
+        hops, arrival = _merged(way["hops"]), ""
         if hops and (hops[-1].get("id"), hops[-1]["verdict"]) == (row["identifier"], "reachable"):
             arrival = hops.pop()["detail"]  # The last hop is the target itself, which has a box already.
         before = start
@@ -32,7 +34,7 @@ def reach_diagram(answer: Answer) -> Diagram:
             box = diagram.add_box(
                 f"hop {number} {position}",
                 hop.get("name") or hop["step"],
-                caption=hop["step"],
+                caption=hop["step"] if hop.get("name") else None,
                 status=None if status == "allows" and line_status is None else status,
                 details={"What it does": hop["detail"], "Id": hop.get("id")},
             )
@@ -42,6 +44,12 @@ def reach_diagram(answer: Answer) -> Diagram:
                 line_status = None if status == "blocks" else status
         diagram.add_link(before, end, arrival, status=line_status)
     return diagram
+
+
+def _merged(hops: list[Row]) -> list[Row]:
+    """Makes one hop of those in a row that are of one setting and have one verdict."""
+    runs = [list(run) for _, run in groupby(hops, lambda hop: (hop["step"], hop.get("id"), hop["verdict"]))]
+    return [run[0] | {"detail": "; ".join(hop["detail"] for hop in run)} for run in runs]
 
 
 def _name(party: Row) -> str:

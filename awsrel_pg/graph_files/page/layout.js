@@ -167,7 +167,11 @@ async function layOut(tree, open) {
     if (item !== tree.root && !open.has(item.id)) {
       const rows = [placeRow(tree, item), ...(reasons.has(item) ? reasonRows(reasons.get(item)) : [])].filter(Boolean);
       extraRows.set(item.id, rows);
-      return { id: item.id, width: BOX_WIDTH, height: 16 + ROW_HEIGHT * (2 + rows.length) };
+      return {
+        id: item.id,
+        width: BOX_WIDTH,
+        height: 16 + ROW_HEIGHT * Math.max(2, rows.length + (item.caption === "" ? 1 : 2)),
+      };
     }
     const ownLines = linesIn.get(item) ?? [];
     const options = arrangement(tree, item, ownLines);

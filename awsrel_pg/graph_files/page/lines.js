@@ -46,9 +46,15 @@ function byPair(chosenLinks) {
   return pairs.map(([, pairLinks]) => pairLinks.sort(byReason));
 }
 
+// On a map, a pair's other fields mostly repeat the first. In an answer each reason matters, such as each open port.
+function pairLabel(pairLinks) {
+  const reasons = distinct(pairLinks.map((link) => link.reason));
+  return graph.isAnswer ? reasons.join("; ") : reasons[0];
+}
+
 // In a flow, a line gives its reason if it has one. On a map, a line between two places counts its links.
 function lineLabel(tree, line) {
   const count = counted(line.links.length, "link");
-  if (tree.style === "flow") return shared(byPair(line.links), (pairLinks) => pairLinks[0].reason) ?? count;
+  if (tree.style === "flow") return shared(byPair(line.links), pairLabel) ?? count;
   return isPlace(line.source) && isPlace(line.target) ? count : "";
 }

@@ -84,6 +84,7 @@ function boxShape(item, { isFaded }) {
   const caption = item.children ? groupCaption(item) : item.caption;
   const room = width - (item.children ? 42 : 20);
   const missing = membersOf(item).every(isMissing);
+  const rows = [caption, ...view.layout.extraRows.get(item.id)].filter(Boolean);
   const warned = warningText(item);
   const box = shape(
     "g",
@@ -97,11 +98,8 @@ function boxShape(item, { isFaded }) {
     item.children && shape("rect", { class: "behind", x: 5, y: 3, width: width - 10, height, rx: 7 }),
     shape("rect", { class: "body", width, height, rx: 7 }),
     shape("rect", { class: "tint", width, height, rx: 7 }),
-    textShape(item.label, "name", 10, caption || item.table ? 21 : height / 2 + 4, room),
-    textShape(caption, "caption", 10, 21 + ROW_HEIGHT, room),
-    ...view.layout.extraRows
-      .get(item.id)
-      .map((row, at) => textShape(row, "caption", 10, 21 + (at + 2) * ROW_HEIGHT, width - 20)),
+    textShape(item.label, "name", 10, rows.length ? 21 : height / 2 + 4, room),
+    ...rows.map((row, at) => textShape(row, "caption", 10, 21 + (at + 1) * ROW_HEIGHT, at ? width - 20 : room)),
     item.status && pillShape("status", graph.statuses[item.status].words, width - 8, -1, statusColour(item.status)),
     warned && pillShape("outside", warned, width - 8, height + 1),
   );
