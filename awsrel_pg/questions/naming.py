@@ -6,6 +6,14 @@ from importlib.resources import files
 
 from awsrel_pg.aws.arn import Arn
 
+_DECORATED_NAMES = [
+    re.compile(r".*Name/(.+)"),  # an Auto Scaling group
+    re.compile(r"(?:app/|net/|gwy/)?([^/]+)(?:/[0-9a-f]{16})+"),  # a load balancer, a listener or a target group
+    re.compile(r"(.+)-[A-Za-z0-9]{6}"),  # a secret
+    re.compile(r"(.+):[0-9a-f-]{36}"),  # a subscription
+    re.compile(r"(.+)\."),  # a DNS record
+]
+
 
 @cache
 def type_name(table: str) -> str:
@@ -51,14 +59,22 @@ def full_name(identifier: str, name: str | None) -> str:
 def name_and_id(identifier: str, name: str | None) -> tuple[str, str | None]:
     """What to call a resource whose type is shown beside it, and its id if that says more."""
     arn = Arn.parse(identifier)
-    local = arn.resource if arn else identifier
-    untyped = re.sub(r"^[A-Za-z-]+[/:]", "", local) if arn else local  # such as "function:" or "subnet/"
-    if name and untyped.endswith(f"Name/{name}"):  # Auto Scaling puts a random id before the name
+    local = arn.resource.removesuffix(":*") if arn else identifier
+    untyped = re.sub(r"^[A-Za-z-]+[/:]", "", local) if arn else local  # Without "function:" or "subnet/".
+    if not name or name.replace(".", "").isdigit():  # A bare version number names nothing.
+        return untyped, None
+    if name == local or _only_decorates(untyped, name):
         return name, None
-    if not name or name.replace(".", "").isdigit() or name in untyped:  # a bare version number names nothing
-        return (local if name == local else untyped), None
-    repeats_id = name == local or name.startswith(f"{untyped.rstrip('.')} ")  # A DNS record's name has its type too.
-    return name, (None if repeats_id else untyped)
+    if arn and arn.service == "apigateway":  # Its ARNs are paths that end with the id.
+        own_id = untyped.rpartition("/")[2]
+        return name, (None if own_id == name else own_id)
+    return (untyped, None) if name in untyped else (name, untyped)
+
+
+def _only_decorates(untyped: str, name: str) -> bool:
+    """Whether an id is only the name, or the name's first word, with what AWS adds to make it unique."""
+    matches = (form.fullmatch(untyped) for form in _DECORATED_NAMES)
+    return any(match and match[1] in (name, name.partition(" ")[0]) for match in matches)
 
 
 def reason(table: str, source_table: str, source_column: str) -> str:

@@ -222,6 +222,8 @@ class Resolver:
             link = self._without_row(ARN, (pattern.table,), columns, owner, region or place.region)
             if link.table:
                 return link
+            if link.gap and not link.gap.name:  # The form lacks part of the row's own ARN, so it stands as written.
+                link.gap = replace(link.gap, name=(pattern.shape.build(partition, parts) or "").rstrip(":/"))
             links.append(link)
         return links[0] if links else Link(ARN)
 

@@ -267,3 +267,8 @@ def test_a_cell_with_too_many_references_is_passed_over(as_list):
     assert named(fits) == {arn("ec2", f"vpc/vpc-{I1}")}
     graph = resolve(too_many)
     assert (graph.links(too_many), graph.gaps) == (set(), {(too_many.node, "note", Gap("too_large"))})
+
+
+def test_a_gap_names_a_secret_by_its_partial_arn_without_the_key_inside_it():
+    ((_, _, gap),) = resolve(function("f", note=arn("secretsmanager", "secret:db:password::"))).gaps
+    assert gap.name == arn("secretsmanager", "secret:db")
