@@ -11,14 +11,15 @@ from awsrel_pg.resolve.strings import StringFinder
 from awsrel_pg.rules import documents
 from awsrel_pg.rules.documents import MAX_DEPTH, MAX_REFERENCES, TooLarge
 
-Findings = list[tuple[str, Reference]]  # each with its source_column
+Findings = list[tuple[str, Reference]]  # The references found in a row, each with its source_column.
 
-TOO_LARGE = Reference("", "")  # found in a cell that is past the limits
+TOO_LARGE = Reference("", "")  # Stands for all the references in a cell that is past the limits.
 
 MAX_PATH_LENGTH = 2048
 _REMEMBERED_KEYS = 2_000
 _REMEMBERED_STRINGS = 60_000
-# A large map near the top, such as a template's resources, is sifted entry by entry before it is walked.
+# Most entries of a large map near the top, such as a template's resources, hold no reference. Each is tested as a
+# whole before it is walked.
 _MAP_KEYS, _MAP_DEPTH = 50, 4
 _NESTED = (dict, list)
 
@@ -64,7 +65,7 @@ class CellFinder:
         self._in_short_string: dict[str, list[Reference]] = {}
 
     def find(self, distinct: Iterable[str | None], column: Position) -> dict[str | None, Findings]:
-        """What each of a column's cells holds. One look at them all rules out most columns."""
+        """The references in each of a column's cells. One test of all the cells together rules out most columns."""
         cells = list(filter(None, distinct))
         together = "\n".join(cells)
         by_cell: dict[str | None, Findings] = {}
@@ -98,7 +99,7 @@ class CellFinder:
             raise TooLarge
 
     def _in_values(self, values: list[tuple[Position, Any]], depth: int, found: Findings) -> None:
-        """Walks level by level. Much of a scan's time is spent here, on strings already seen to hold nothing."""
+        """Walks JSON level by level. Much of a scan's time goes here, so strings known to hold nothing are skipped."""
         remembered = self._in_short_string.get
         while values:
             if depth > MAX_DEPTH:

@@ -26,14 +26,16 @@ class Layout(Struct, frozen=True):
 class Groups(Struct, frozen=True):
     """When a reference may leave its sync group."""
 
-    accounts: dict[str, frozenset[str]] = {}  # that each group holds
+    accounts: dict[str, frozenset[str]] = {}  # The accounts that each sync group holds.
     current: frozenset[tuple[str, str, str]] = frozenset()  # group, source name and account; empty if none may leave
 
 
 class Estate(Struct, frozen=True):
-    catalog: Catalog  # completed and corrected by the rows
+    """The synced tables of one database, and the settings that a run reads them with."""
+
+    catalog: Catalog  # Completed and corrected by a sample of the rows.
     layouts: dict[str, Layout]
-    keys: dict[str, tuple[str, ...]]  # what each table's `_cq_id` is computed from, where that is known
+    keys: dict[str, tuple[str, ...]]  # The columns that each table's `_cq_id` is computed from, if known.
     groups: Groups = Groups()
     types: Collection[str] = TYPES
     skip_columns: tuple[str, ...] = ()

@@ -105,7 +105,7 @@ class _Learner:
             return
         column = own_arn_column(name, columns)
         arns = [arn for row in sample.rows if (arn := own_arn(row.get(column)))]
-        if facts is not None:  # the column has another name in this version
+        if facts is not None:  # In this plugin version, the ARN's column has another name.
             if arns and name in self._owners(arns[0]):
                 self.tables[name] = replace(facts, own_arn=column)
             return
@@ -116,7 +116,7 @@ class _Learner:
             return
         shapes = {_shape_of(arn) for arn in arns}
         if owners or not arns or not shapes.isdisjoint(self._shapes):
-            column, shapes = "", set()  # it only repeats another table's identifier
+            column, shapes = "", set()  # The column only repeats another table's ARN.
         self._shapes |= shapes - {""}
         facts = Table(own_arn=column, arn=min(shapes) if len(shapes) == 1 else "")
         if not column and not sample.has_parents and name.startswith("aws_"):
@@ -124,7 +124,7 @@ class _Learner:
         self.tables[name] = self._with_id(name, facts, key) if name.startswith("aws_") else facts
 
     def _check_shape(self, name: str, facts: Table) -> None:
-        """CloudQuery makes up some ARNs. Where the rows' are not the catalog's, AWS's finds a row by its last part."""
+        """CloudQuery makes up some ARNs. If the rows' ARNs lack AWS's shape, they are matched by their last part."""
         arns = [arn.without_partition for row in self._samples[name].rows if (arn := Arn.parse(row.get(facts.own_arn)))]
         last = _LAST_PLACEHOLDER.search(facts.arn)
         if not (arns and last and facts.target) or facts.id_prefix or facts.secondary:

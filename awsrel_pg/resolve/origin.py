@@ -18,12 +18,14 @@ class Place(Struct, frozen=True, gc=False, eq=False):
     source: str
     account: str
     region: str
-    home_account: str  # for a shared resource, not the account that listed it
+    home_account: str  # The owner. For a shared resource, that is not the account that listed it.
     home_region: str
     partition: str  # "" unless the row's ARN names another than the usual one
 
 
 class Origin(Struct, frozen=True, gc=False, eq=False):
+    """A row's place, its sync, and the columns that its account and region were read from."""
+
     source: str | None
     time: str | None
     account_column: str
@@ -38,14 +40,17 @@ place_of = lru_cache(maxsize=_REMEMBERED)(Place)
 def origin_of(
     columns: str, cells: tuple[str | None, ...], partition: str = "", arn_region: str = "", arn_account: str = ""
 ) -> Origin:
-    """`cells` are the group, source name and time, then those of `columns`, which ends with the own ARN's."""
+    """`columns` names the account and region columns, then the ARN column, with commas between them.
+
+    `cells` are the row's sync group, source name and sync time, then its account and region cells.
+    """
     *names, arn_column = columns.split(",")
     group, source, time, *context = cells
     filled = {name: cell for name, cell in zip(names, context, strict=True) if cell and cell not in _NOT_REGIONS}
     account_column = next(filter(filled.get, ACCOUNT_COLUMNS), arn_column)
     region_column = next(filter(filled.get, REGION_COLUMNS), arn_column)
     arn_account, arn_region = _stated(arn_account, arn_region, "", "")
-    partition = "" if partition == "aws" else partition  # so that rows with and without an ARN share their place
+    partition = "" if partition == "aws" else partition  # Then rows with and without an ARN share one place.
     account, region = filled.get(account_column, arn_account), filled.get(region_column, arn_region)
     place = place_of(
         group or "", source or "", account, region, arn_account or account, arn_region or region, partition

@@ -35,7 +35,7 @@ from awsrel_pg.rules.shapes import Shape
 
 _REMEMBERED = 60_000  # about 1.3 kB each, in every worker
 _RESOURCE_TYPE = re.compile(r"/?([A-Za-z][A-Za-z_-]{0,40})[/:]")
-# With no row to vouch for them, these are likelier a variable, the start of a name, or a date.
+# If no row has it, text like this is more likely a variable, the start of a name, or a date.
 _UNFINISHED = re.compile(r"[$%#]|[-/]$").search
 _NO_ID = re.compile(r"-(?:20[0-3]\d[01]\d[0-3]\d|0{8})$").search
 _LONG_ID_DIGITS = 17
@@ -64,7 +64,7 @@ class Resolver:
         return self._finished(self._by_name(reference, place))
 
     def _containers(self, origin: Origin, table: str) -> tuple[Edges, bytes]:
-        """The edges to a row's account and region, and their lookups. `table` is the row's if it is one of theirs."""
+        """The edges to a row's account and region, and their lookups. `table` is set for an account or region row."""
         place = origin.place
         wanted = [(ACCOUNT, origin.account_column, place.account), (REGION, origin.region_column, place.region)]
         links = [

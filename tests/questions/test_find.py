@@ -11,7 +11,7 @@ import awsrel_pg
 from awsrel_pg import Refused
 from awsrel_pg.cli import app
 from tests.questions.estates import HERE, arn, build, dated, ec2, ec2_id, function, instance, names, queue, said
-from tests.support.rows import A, B, R, row
+from tests.support.rows import A, B, R, Row, row
 
 VPC, OTHER_VPC, SUBNET, GROUP = ec2_id("vpc", 1), ec2_id("vpc", 2), ec2_id("subnet", 1), ec2_id("sg", 1)
 ZONE = row("aws_route53_hosted_zones", account_id=A, arn="arn:aws:route53:::hostedzone/Z1", name="corp.example.")
@@ -284,3 +284,10 @@ def test_the_inventory_has_each_resource_once_as_the_questions_name_it(day1):
         listed = connection.execute("select id from awsrel_inventory").fetchall()
         assert len(listed) > 900
         assert sorted(listed) == sorted(connection.execute(owners).fetchall())
+
+
+def test_an_inventory_kept_as_a_table_adds_nothing(db, dsn):
+    build(dsn, [WEB, Row("aws_assets", WEB.cells | {"_cq_table": WEB.table})])
+    assert db.execute("select table_name from awsrel_tables where is_copy").fetchall() == [("aws_assets",)]
+    assert db.execute("select distinct source_table from aws_resource_relationships").fetchall() == [(WEB.table,)]
+    assert db.execute('select "table" from awsrel_inventory').fetchall() == [(WEB.table,)]

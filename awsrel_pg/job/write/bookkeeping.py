@@ -14,8 +14,13 @@ def record_tables(
     connection: Connection, scope: Scope, found: Survey, plan: Plan, sources: Collection[str], stored: Stored
 ) -> None:
     rows = {name: table.rows for name, table in plan.tables.items()}
-    tables = [(name, rows.get(name, 0), table.readable, name in sources) for name, table in found.tables.items()]
-    execute(connection, "record_survey", scope, **as_arrays(["tables", "rows", "readable", "scanned"], tables))
+    tables = [
+        (name, rows.get(name, 0), table.readable, name in sources, name in plan.estate.copies)
+        for name, table in found.tables.items()
+    ]
+    execute(
+        connection, "record_survey", scope, **as_arrays(["tables", "rows", "readable", "scanned", "copies"], tables)
+    )
     if appeared := [name for name in stored.kept_tables if name in found.tables]:
         execute(connection, "release_kept", scope, tables=appeared)
 

@@ -1,0 +1,1 @@
+alter table awsrel_tables drop column is_copy;
