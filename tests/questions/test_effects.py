@@ -115,6 +115,36 @@ def test_the_walk_goes_on_only_where_the_effect_does(site, lost, expected):
     assert effects(awsrel_pg.impact(lost, site)) == expected
 
 
+@pytest.mark.parametrize(
+    ("table", "field", "needed", "expected"),
+    [
+        ("acm_certificates", "domain_validation_options[].ResourceRecord.Name", "route53_hosted_zones", "degraded"),
+        ("apigateway_rest_api_stages", "access_log_settings.DestinationArn", "firehose_delivery_streams", "degraded"),
+        ("backup_plans", "backup_plan.Rules[].TargetBackupVaultName", "backup_vaults", "degraded"),
+        ("cloudfront_distributions", "distribution_config.Logging.Bucket", "s3_buckets", "degraded"),
+        ("cloudfront_distributions", "distribution_config.Origins.Items[].DomainName", "s3_buckets", "breaks"),
+        ("cloudtrail_trails", "s3_bucket_name", "s3_buckets", "degraded"),
+        ("cloudwatch_alarms", "tags.aws:cloudformation:stack-id", "cloudformation_stacks", "breaks"),
+        ("cloudwatchlogs_log_groups", "log_group_name", "cloudwatchlogs_log_groups", "degraded"),
+        ("ec2_flow_logs", "log_destination", "s3_buckets", "degraded"),
+        ("ec2_instances", "image_id", "ec2_images", LAUNCH),
+        ("ec2_instances", "key_name", "ec2_key_pairs", LAUNCH),
+        ("ecs_task_definitions", "execution_role_arn", "iam_roles", LAUNCH),
+        ("ecs_task_definitions", "task_role_arn", "iam_roles", "breaks"),
+        ("elbv2_load_balancer_attributes", "value", "s3_buckets", "degraded"),
+        ("lambda_functions", "configuration.Environment.Variables.LoggingDatabase", "rds_instances", "breaks"),
+        ("rds_instances", "monitoring_role_arn", "iam_roles", "degraded"),
+        ("rds_instances", "read_replica_source_db_instance_identifier", "rds_instances", STOPS),
+        ("s3_bucket_loggings", "logging_enabled.TargetBucket", "s3_buckets", "degraded"),
+        ("sqs_queues", "kms_master_key_id", "kms_keys", "breaks"),
+    ],
+)
+def test_the_effect_of_a_field(day1, table, field, needed, expected):
+    with session(day1, None) as opened:
+        asked = {"holder_table": f"aws_{table}", "source_column": field, "needed_table": f"aws_{needed}"}
+        assert opened.rows("awsrel_dependence_kind", **asked) == [{"kind": expected}]
+
+
 def test_a_resource_keeps_its_worst_effect_with_the_route_that_causes_it(site):
     rows = awsrel_pg.impact("failed", site).rows
     assert [(one["name"], one["effect"], [step.rpartition(":")[2] for step in one["chain"]]) for one in rows] == [

@@ -16,23 +16,18 @@ create type awsrel_node as (
     lasting_key text  -- the same in every sync, even with random ids
 );
 
--- One row if something that was synced under this group, source name and account is in the graph, and otherwise none.
--- Joining to it filters. PostgreSQL inlines that, which it would not do for a boolean function with a subquery.
-create function awsrel_in_graph(picked text, its_group text, its_source_name text, its_account_id text)
-returns table (is_in boolean) stable
+-- The rows of the graph. awsrel_all_edges repeats this condition, because PostgreSQL does not inline a boolean function
+-- that has a subquery, and a set-returning one would add a join to every query.
+create function awsrel_rows(picked text) returns setof awsrel_resources stable
 begin atomic
-    select true
-    where its_group = picked or picked is null and not exists (
+    select *
+    from awsrel_resources r
+    where r.sync_group = picked or picked is null and not exists (
         select from awsrel_groups g
         where g.superseded
             and (g.sync_group, g.source_name, g.account_id)
-                = (its_group, coalesce(its_source_name, ''), coalesce(its_account_id, ''))
+                = (r.sync_group, coalesce(r.source_name, ''), coalesce(r.account_id, ''))
     );
-end;
-
-create function awsrel_rows(picked text) returns setof awsrel_resources stable
-begin atomic
-    select r.* from awsrel_resources r, awsrel_in_graph(picked, r.sync_group, r.source_name, r.account_id);
 end;
 
 -- The rows that an edge can reach: a reference leaves its group for the accounts that the group does not hold.
@@ -60,7 +55,13 @@ create function awsrel_all_edges(picked text) returns setof awsrel_edge stable
 begin atomic
     select e._cq_sync_group_id, e.source_table, e.source_cq_id, e.source_column, e.relationship_type,
            e.target_table, e.target_cq_id, e.target_identifier, e.source_account_id
-    from aws_resource_relationships e, awsrel_in_graph(picked, e._cq_sync_group_id, e._cq_source_name, e.source_account_id);
+    from aws_resource_relationships e
+    where e._cq_sync_group_id = picked or picked is null and not exists (
+        select from awsrel_groups g
+        where g.superseded
+            and (g.sync_group, g.source_name, g.account_id)
+                = (e._cq_sync_group_id, coalesce(e._cq_source_name, ''), coalesce(e.source_account_id, ''))
+    );
 end;
 
 -- The edges between resources. Being in the same account or region does not connect two of them.
@@ -72,7 +73,9 @@ end;
 -- An ARN's service, region or account, or its resource as far as the next colon. NULL if the text is no ARN.
 create function awsrel_arn_part(arn text, part text) returns text immutable
 return case when arn like 'arn:%' then
-    split_part(arn, ':', case part when 'service' then 3 when 'region' then 4 when 'account' then 5 when 'resource' then 6 end)
+    split_part(arn, ':', case part
+        when 'service' then 3 when 'region' then 4 when 'account' then 5 when 'resource' then 6
+    end)
 end;
 
 -- NULL also for what AWS itself owns.
@@ -166,7 +169,8 @@ begin atomic
     ) top
     left join lateral (select * from awsrel_table_facts f where f.table_name = top.table_name offset 0) f on true
     cross join lateral (
-        select coalesce(awsrel_arn_key(top.arn), case when f.id_prefixes <> '{}' then top.identifier end) as key offset 0
+        select coalesce(awsrel_arn_key(top.arn), case when f.id_prefixes <> '{}' then top.identifier end) as key
+        offset 0
     ) shared;
 end;
 

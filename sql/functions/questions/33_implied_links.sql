@@ -3,8 +3,9 @@
 
 create type awsrel_found as (table_name text, cq_id uuid, named text);
 
+-- The same as `hashed` in awsrel_pg/analyses/implied/readers.py. An index on awsrel_host_names repeats the expression.
 create function awsrel_host_key(host text) returns bytea immutable
-return substr(sha256(decode(replace(host, '\', '\\'), 'escape')), 1, 12);
+return substr(sha256(decode(replace(host collate "C", '\', '\\'), 'escape')), 1, 12);
 
 -- The VPCs that a row or its parent is in. A hosted zone that has any is private.
 create function awsrel_vpcs_of(row_table text, row_id uuid, picked text) returns text[]
@@ -71,6 +72,10 @@ begin
 end
 $$;
 
+-- Whether it is a range of IPv4 addresses that an interface hands out, as to Kubernetes pods.
+create function awsrel_is_delegated_prefix(a awsrel_addresses) returns boolean immutable
+return a.kind = 'range' and a.interface_id is not null and family(a.address) = 4 and masklen(a.address) = 28;
+
 -- The rows that have a private address within the holder's VPC.
 create function awsrel_addresses_meant(reference awsrel_implied_references, moment awsrel_moment)
 returns setof awsrel_found
@@ -80,11 +85,11 @@ declare
 begin
     return query
     with holding as materialized (
-        select * from awsrel_addresses(moment) a where own_vpcs <> '{}' and a.address >>= reference.named::inet
+        select *, awsrel_is_delegated_prefix(a) as is_delegated
+        from awsrel_addresses(moment) a
+        where own_vpcs <> '{}' and a.address >>= reference.named::inet
     ), in_vpc as (
-        -- An interface's range is a prefix that it hands out, as to Kubernetes pods.
-        select * from holding
-        where vpc_id = any(own_vpcs) and (kind = 'private' or kind = 'range' and interface_id is not null)
+        select * from holding where vpc_id = any(own_vpcs) and (kind = 'private' or is_delegated)
     )
     select row_table collate "default", row_id, null from in_vpc
     union
@@ -150,29 +155,41 @@ end
 $$;
 
 -- The implied references that could lead to a row. awsrel_rows_meant says which of them do.
+-- Each OFFSET 0 keeps the planner from reading all the references where one look-up will do.
 create function awsrel_references_near(target awsrel_member, moment awsrel_moment)
 returns setof awsrel_implied_references stable
 begin atomic
     select r.*
-    from awsrel_implied_targets(moment) t, awsrel_implied_references(moment) r
-    where t.row_id = target.cq_id and r.key = t.key
+    from awsrel_implied_targets(moment) t
+    cross join lateral (select * from awsrel_implied_references(moment) r where r.key = t.key offset 0) r
+    where t.row_id = target.cq_id
     union all
     select r.*
-    from awsrel_host_names(moment) h, awsrel_implied_references(moment) r
+    from awsrel_host_names(moment) h
+    cross join lateral (
+        select * from awsrel_implied_references(moment) r
+        where r.key = awsrel_host_key(h.host) or r.rule = 'host_name' and r.other_key = awsrel_host_key(h.host)
+        offset 0
+    ) r
     where h.row_id = target.cq_id
-        and (r.key = awsrel_host_key(h.host) or r.rule = 'host_name' and r.other_key = awsrel_host_key(h.host))
     union all
     select r.*
     from awsrel_addresses(moment) a
-    -- A prefix that is delegated to an interface has 16 addresses.
+    -- An IPv4 prefix that is delegated to an interface has 16 addresses.
     cross join generate_series(0, case when a.kind = 'private' then 0 else 15 end) step
-    join awsrel_implied_references(moment) r on r.named = host(a.address + step)
-    where a.row_id = target.cq_id and (a.kind = 'private' or a.kind = 'range' and a.interface_id is not null)
+    cross join lateral (
+        select * from awsrel_implied_references(moment) r where r.named = host(network(a.address)::inet + step) offset 0
+    ) r
+    where a.row_id = target.cq_id and (a.kind = 'private' or awsrel_is_delegated_prefix(a))
     union all
     select r.*
-    from awsrel_resources own, awsrel_implied_references(moment) r
-    where (own.cq_id, own.table_name) = (target.cq_id, target.table_name)
-        and r.rule = 'user_data' and r.named = any(own.aliases || (own.own_arn collate "C"));
+    from awsrel_resources own
+    cross join lateral (
+        select * from awsrel_implied_references(moment) r
+        where r.named = any(own.aliases || (own.own_arn collate "C")) and r.rule = 'user_data'
+        offset 0
+    ) r
+    where (own.cq_id, own.table_name) = (target.cq_id, target.table_name);
 end;
 
 -- A link as seen from the resource at `key`. Where `meaning` is NULL, the field gives it.
@@ -184,7 +201,25 @@ create type awsrel_end as (
 -- The links between network interfaces and what owns them. An instance's own fields give edges to its interfaces.
 create function awsrel_interface_ends(members awsrel_member[], picked text) returns setof awsrel_end
 language plpgsql stable as $$
+declare
+    -- Few rows can be either end, and it is much quicker to rule the others out first.
+    candidates constant awsrel_member[] := array(
+        select m
+        from unnest(members) m
+        where m.table_name = 'aws_ec2_network_interfaces' or m.table_name <> 'aws_ec2_instances' and (
+            exists (select from awsrel_interface_claims c where c.row_id = m.cq_id offset 0)
+            or exists (
+                select from aws_resource_relationships e
+                where (e.target_cq_id, e.source_table, e.source_column)
+                    = (m.cq_id, 'aws_ec2_network_interfaces', 'description')
+                offset 0
+            )
+        )
+    );
 begin
+    if candidates = '{}' then
+        return;
+    end if;
     return query
     select m.key, o.direction, o.source_table, o.field, o.far_table, o.far_id, null, 'uses',
            -- An interface that several functions share outlasts each of them.
@@ -193,7 +228,7 @@ begin
                where other.interface_id = o.interface_id and other.owner_id <> o.owner_id
            ) then 'owns' end,
            'interface_owner'
-    from unnest(members) m
+    from unnest(candidates) m
     cross join lateral (
         select *, case when field = 'description' then 'aws_ec2_network_interfaces' else owner_table end as source_table
         from (

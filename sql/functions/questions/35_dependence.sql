@@ -187,11 +187,13 @@ begin
                 where e.depth = 0 or e.state = 'breaks' and not backwards
             ) is not true
             and (walk, key, state, effect) in (
-                select case when separately then e.start_key else '' end, e.key, e.state, e.effect from unnest(earlier) e
+                select case when separately then e.start_key else '' end, e.key, e.state, e.effect
+                from unnest(earlier) e
             ) is not true
         order by walk collate "C", key collate "C", state collate "C", effect collate "C",
-                 (came_by).vanished, (came_by).implied is not null, (came_by).from_key collate "C", start_key collate "C",
-                 (came_by).direction = case when backwards then 'incoming' else 'outgoing' end, (came_by).kind
+                 (came_by).vanished, (came_by).implied is not null, (came_by).from_key collate "C",
+                 start_key collate "C", (came_by).direction = case when backwards then 'incoming' else 'outgoing' end,
+                 (came_by).kind
     );
 end
 $$;
@@ -278,6 +280,8 @@ begin
             select distinct on (f.key collate "C") (f.came_by).node
             from unnest(frontier) f
             where f.key in (select unnest(read_keys)) is not true
+                -- What AWS owns needs nothing of yours, and a managed policy has rows in every account.
+                and (backwards and awsrel_arn_part(f.key, 'account') = 'aws') is not true
                 and (past_effects or f.state in (
                     select case when backwards then c.effect else c.cause end from awsrel_consequences() c
                 ))

@@ -18,7 +18,8 @@ begin
         select distinct on (holder.key)
                row(
                    1, s.key, holder, 'incoming', p.row_table, p.source_column, 'named_in_policy',
-                   array_agg(concat_ws(' ', p.element, 'of statement', p.sid, 'in policy ' || p.policy)) over statements,
+                   array_agg(concat_ws(' ', p.element, 'of statement', p.sid, 'in policy ' || p.policy))
+                       over statements,
                    null
                )::awsrel_hop
         from (select distinct key, identifier from unnest(named)) s

@@ -58,7 +58,7 @@ returns table (
     direction text, source_table text, source_column text, meaning text, fields text[], chain text[], id text,
     parent_id text, truncated boolean, effect text, implied text, vanished boolean, service text, start_id text
 )
-language plpgsql stable set work_mem = '64MB' as $$
+language plpgsql stable set plan_cache_mode = force_generic_plan set work_mem = '64MB' as $$
 declare
     starts awsrel_node[];
     identifiers jsonb;
@@ -68,8 +68,8 @@ begin
     identifiers := (select jsonb_object_agg(s.key, s.identifier) from unnest(starts) s);
     return query
     with dependants as materialized (
-        select s.node, s.depth, s.direction, s.source_table, s.source_column, s.meaning, s.fields, s.chain, s.parent_key,
-               s.effect, s.implied, s.vanished, s.start_key, s.cut
+        select s.node, s.depth, s.direction, s.source_table, s.source_column, s.meaning, s.fields, s.chain,
+               s.parent_key, s.effect, s.implied, s.vanished, s.start_key, s.cut
         from awsrel_spread(
             starts, sync_group,
             mentions => mentions, past_effects => past_effects, max_depth => max_depth, max_rows => max_rows
@@ -101,7 +101,8 @@ begin
 end
 $$;
 
-comment on function awsrel_impact_body is 'What depends on some resources, with the worst effect of their loss on each.';
+comment on function awsrel_impact_body
+    is 'What depends on some resources, with the worst effect of their loss on each.';
 
 create function awsrel_impact_body(
     resource text, max_depth integer default null, in_account text default null, in_region text default null,
@@ -137,7 +138,7 @@ returns table (
     direction text, source_table text, source_column text, meaning text, fields text[], chain text[], id text,
     parent_id text, truncated boolean, effect text, implied text, vanished boolean, service text
 )
-language plpgsql stable set work_mem = '64MB' as $$
+language plpgsql stable set plan_cache_mode = force_generic_plan set work_mem = '64MB' as $$
 #variable_conflict use_column
 declare
     starts awsrel_node[];

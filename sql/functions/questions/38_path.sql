@@ -134,7 +134,8 @@ begin
         ) before
     )
     select awsrel_first_hop(a[1]) || array_agg(
-               row(depth, parent_key, node, direction, source_table, source_column, meaning, fields, implied)::awsrel_hop
+               row(depth, parent_key, node, direction, source_table, source_column, meaning, fields, implied)
+                   ::awsrel_hop
                order by depth
            ),
            min(effect) filter (where (node).key = (b[1]).key),
