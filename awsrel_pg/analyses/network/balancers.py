@@ -8,6 +8,7 @@ from awsrel_pg.analyses.network.interfaces import ecs_service_key, owner_key
 from awsrel_pg.analyses.network.ranges import TCP, UDP, addresses, all_ports, checked_address, ports
 from awsrel_pg.analyses.network.tables import FORWARDS, HOSTS, SETTINGS, Delivery, Forward, Host
 
+BALANCERS = "aws_elbv2_load_balancers"
 LISTENERS = "aws_elbv2_listeners"
 RULES = "aws_elbv2_listener_rules"
 TARGET_GROUPS = "aws_elbv2_target_groups"
@@ -241,7 +242,7 @@ READERS = (
         ("attributes",),
     ),
     Reader(
-        "aws_elbv2_load_balancers",
+        BALANCERS,
         (*_BALANCER, "availability_zones"),
         _read_balancer,
         ("ip_address_type", "state", _PRIVATE_LINK),

@@ -5,7 +5,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from awsrel_pg.analyses.facts import Facts, Reader, SyncedRow
-from awsrel_pg.analyses.network.balancers import HTTPS, LISTENERS, any_function, function_key
+from awsrel_pg.analyses.network.balancers import BALANCERS, HTTPS, LISTENERS, TARGET_GROUPS, any_function, function_key
 from awsrel_pg.analyses.network.cells import dns_stage, document, is_true, name
 from awsrel_pg.analyses.network.interfaces import owner_key
 from awsrel_pg.analyses.network.ranges import IPV4, TCP, all_ports, checked_address, multirange, ports
@@ -23,12 +23,14 @@ HTTP_APIS = "aws_apigatewayv2_apis"
 HTTP_STAGES = "aws_apigatewayv2_api_stages"
 HTTP_ROUTES = "aws_apigatewayv2_api_routes"
 HTTP_INTEGRATIONS = "aws_apigatewayv2_api_integrations"
+HTTP_LINKS = "aws_apigatewayv2_vpc_links"
 HTTP_DOMAINS = "aws_apigatewayv2_domain_names"
 HTTP_MAPPINGS = "aws_apigatewayv2_domain_name_rest_api_mappings"
 FUNCTION_URLS = "aws_lambda_function_url_configs"
 
 _FUNCTION = re.compile(r"arn:[\w-]+:lambda:[\w-]+:\d+:function:[\w-]+")
 _BUCKET_HOST = re.compile(r"(.+)\.s3(?:[.-][a-z0-9-]+)*\.amazonaws\.com(?:\.cn)?")
+_REGION = re.compile(r"\.([a-z]{2}(?:-[a-z]+)+-\d)\.")
 _INSTANCE_HOST = re.compile(r"ec2-(\d+)-(\d+)-(\d+)-(\d+)\.[a-z0-9.-]+\.amazonaws\.com(?:\.cn)?")
 _EDGE_FUNCTIONS = ("FunctionAssociations", "LambdaFunctionAssociations")
 _AUTHENTICATIONS = {
@@ -92,7 +94,9 @@ def _read_distribution(row: SyncedRow, facts: Facts) -> None:
     }
     for behaviour in behaviours:
         for origin in failovers.get(behaviour["TargetOriginId"], [behaviour["TargetOriginId"]]):
-            facts.add(FORWARDS, *_to_origin(row, behaviour, origins[origin]))
+            facts.add(FORWARDS, *(step := _to_origin(row, behaviour, origins[origin])))
+            if step.delivery == "private" and (region := _REGION.search(origins[origin]["DomainName"])):
+                facts.add(FORWARDS, *step._replace(target=_any_balancer(row, region[1]), if_unseen=[BALANCERS]))
     if any(_items(behaviour.get(key)) for behaviour in behaviours for key in _EDGE_FUNCTIONS):
         named = {behaviour["TargetOriginId"] for behaviour in behaviours}
         for origin in origins.keys() - named:
@@ -152,11 +156,17 @@ def _add_api(row: SyncedRow, facts: Facts, why_closed: str | None, stages: str, 
         facts.add(FORWARDS, *Forward(INTERNET, endpoint.target, accepts=HTTPS, delivery="service", if_unseen=domains))
     facts.add(FORWARDS, *Forward(_stages(row, api_id), row.arn, if_unseen=[stages]))
     _add_unseen_integrations(row, facts, Forward(row.arn, if_unseen=integrations))
+    links = REST_LINKS if stages == REST_STAGES else HTTP_LINKS
+    facts.add(FORWARDS, *Forward(_links(row), _any_balancer(row), if_unseen=[links, BALANCERS]))
 
 
 def _add_unseen_integrations(row: SyncedRow, facts: Facts, step: Forward) -> None:
     facts.add(FORWARDS, *step._replace(target=any_function(row), sends=HTTPS, delivery="service"))
     facts.add(FORWARDS, *step._replace(target=_links(row), sends=all_ports(TCP), delivery="private"))
+
+
+def _any_balancer(row: SyncedRow, region: str = "") -> str:
+    return f"any balancer {row.account} {region or row.region}"
 
 
 def _links(row: SyncedRow) -> str:
@@ -258,7 +268,7 @@ def _add_integration(row: SyncedRow, facts: Facts, source: str, uri: str | None,
         if link:
             step = step._replace(summary=f"VPC link {link}", delivery="private")
             facts.add(FORWARDS, *step._replace(target=f"link {row.region} {link}"))
-            facts.add(FORWARDS, *_to_host_name(row, step, url.hostname)._replace(if_unseen=[REST_LINKS]))
+            facts.add(FORWARDS, *step._replace(target=_any_balancer(row), if_unseen=[REST_LINKS, BALANCERS]))
         else:
             step = step._replace(summary=f"the integration calls {url.hostname}", delivery="public")
             facts.add(FORWARDS, *_to_host_name(row, step, url.hostname))
@@ -271,6 +281,7 @@ def _add_integration(row: SyncedRow, facts: Facts, source: str, uri: str | None,
         if is_listener:
             balancer = name(uri.replace(":listener/", ":loadbalancer/").rpartition("/")[0])
             facts.add(FORWARDS, *step._replace(target=balancer, sends=all_ports(TCP), if_unseen=[LISTENERS]))
+            facts.add(FORWARDS, *step._replace(target=_any_balancer(row), sends=all_ports(TCP), if_unseen=[BALANCERS]))
     elif function := _FUNCTION.search(uri):
         step = Forward(source, name(function[0]), summary="the integration invokes the function", sends=HTTPS)
         facts.add(FORWARDS, *step._replace(delivery="service"))
@@ -295,7 +306,7 @@ def _read_http_link(row: SyncedRow, facts: Facts) -> None:
         public_families=[],
     )
     facts.add(HOSTS, *host)
-    facts.add(FORWARDS, *Forward(_links(row), f"any balancer {row.account} {row.region}"))
+    facts.add(FORWARDS, *Forward(_links(row), _any_balancer(row)))
 
 
 def _read_function(row: SyncedRow, facts: Facts) -> None:
@@ -305,7 +316,7 @@ def _read_function(row: SyncedRow, facts: Facts) -> None:
     if "policy_document" not in row or "apigateway.amazonaws.com" in policy:
         hidden_by += [REST_APIS, REST_METHODS, HTTP_APIS, HTTP_INTEGRATIONS]
     if "policy_document" not in row or "elasticloadbalancing.amazonaws.com" in policy:
-        hidden_by += ["aws_elbv2_load_balancers", "aws_elbv2_target_groups"]
+        hidden_by += [BALANCERS, TARGET_GROUPS]
     host = Host(function_key(row.arn), "function", row.account, row.region, hidden_by=hidden_by)
 
     config = (document(row, "configuration") or {}).get("VpcConfig") or {}
@@ -360,7 +371,7 @@ READERS = (
     Reader(HTTP_STAGES, ("api_arn",), _read_stage, ("stage_name",)),
     Reader(HTTP_ROUTES, ("api_arn", "target"), _read_route, ("route_key", *_GUARDS)),
     Reader(HTTP_INTEGRATIONS, ("api_arn", "integration_id", "integration_uri"), _read_http_integration, _LINK),
-    Reader("aws_apigatewayv2_vpc_links", ("vpc_link_id", "subnet_ids", "security_group_ids"), _read_http_link),
+    Reader(HTTP_LINKS, ("vpc_link_id", "subnet_ids", "security_group_ids"), _read_http_link),
     Reader(HTTP_DOMAINS, ("domain_name",), _read_domain, ("domain_name_configurations", _MUTUAL_TLS)),
     Reader(HTTP_MAPPINGS, ("domain_name_arn", "api_id"), _read_mapping),
     Reader("aws_lambda_functions", ("configuration",), _read_function, ("policy_document",)),

@@ -11,7 +11,7 @@ from typing import Any
 from awsrel_pg.analyses.facts import Facts, Reader, SyncedRow
 from awsrel_pg.analyses.network.catalog import ManagedInterface, load_services
 from awsrel_pg.analyses.network.cells import dns_stage, document, is_true, name, optional_name, own_id
-from awsrel_pg.analyses.network.ranges import checked_address
+from awsrel_pg.analyses.network.ranges import TCP, UDP, all_ports, checked_address
 from awsrel_pg.analyses.network.tables import FORWARDS, HOSTS, INTERFACES, Forward, Host, Interface
 
 # The columns of an interface's row, with the keys under which an instance's row has the same.
@@ -57,7 +57,7 @@ def _read_interface(row: SyncedRow, facts: Facts) -> None:
         facts.add(INTERFACES, *interface._replace(kind=kind, why_closed=why_closed))
     if kind == "balancer":
         scope, doubt = f"any address {name(row['vpc_id'])}", "its load balancer is not synced"
-        facts.add(FORWARDS, *Forward(interface_id, scope, delivery="either", doubt=doubt))
+        facts.add(FORWARDS, *Forward(interface_id, scope, sends=all_ports(TCP, UDP), delivery="either", doubt=doubt))
 
 
 @lru_cache(maxsize=1024)

@@ -5,6 +5,7 @@ traffic that it decides. Many rows have the same list, which is parsed and store
 """
 
 import hashlib
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import pairwise
@@ -29,10 +30,11 @@ from awsrel_pg.analyses.network.ranges import (
     protocol_number,
     subtract,
 )
-from awsrel_pg.analyses.network.tables import ACLS, GROUPS, ROUTE_TABLES, RULES, Rule
+from awsrel_pg.analyses.network.tables import ACLS, ATTACHMENTS, GROUPS, ROUTE_TABLES, RULES, Rule
 
 _EVERY_ADDRESS = (IPV4[0], IPV6[1])
 _LAST_ENTRY = 32767  # The number of the entry that AWS shows as `*`. IPv6 has the next.
+_LINKING_GATEWAY = re.compile(r'"((?:pcx|tgw)-[0-9a-f]{1,17})"')
 _ROUTE_TARGETS = (
     "GatewayId", "NatGatewayId", "TransitGatewayId", "VpcPeeringConnectionId", "EgressOnlyInternetGatewayId",
     "NetworkInterfaceId", "InstanceId", "VpcEndpointId", "LocalGatewayId", "CarrierGatewayId", "CoreNetworkArn",
@@ -141,6 +143,9 @@ def _read_route_table(row: SyncedRow, facts: Facts) -> None:
         for association in document(row, "associations") or ()
         if (association.get("AssociationState") or {}).get("State") not in ("disassociated", "failed")
     ]
+    # A VPC has routes only to its own connections, so these stand in where the connections' tables are not synced.
+    for gateway in set(_LINKING_GATEWAY.findall(row.text("routes") or "")):
+        facts.add(ATTACHMENTS, gateway, name(row["vpc_id"]), gateway, None, None, None)
     if associations:
         facts.add(
             ROUTE_TABLES,

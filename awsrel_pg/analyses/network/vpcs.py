@@ -56,7 +56,10 @@ def _fault(state: Any) -> str | None:
 
 def _read_internet_gateway(row: SyncedRow, facts: Facts) -> None:
     gateway = own_id(row, "internet_gateway_id")
-    for attachment in document(row, "attachments") or ():
+    attachments = document(row, "attachments")
+    if not attachments and "attachments" in row:
+        facts.add(ATTACHMENTS, gateway, "", gateway, "it is detached", None, None)
+    for attachment in attachments or ():
         facts.add(ATTACHMENTS, gateway, name(attachment["VpcId"]), gateway, _fault(attachment.get("State")), None, None)
 
 

@@ -116,6 +116,10 @@ begin
         return awsrel_net_step(inquiry, flows, awsrel_net_hop(
             'blocked', 'front door', front.host, 'it is not enabled in the zone of ' || server.label
         ));
+    elsif node.vpc_id = server.vpc_id and server.zone is null and node.subnet_id is distinct from server.subnet_id then
+        return awsrel_net_step(inquiry, flows, awsrel_net_hop(
+            'unknown', 'front door', front.host, 'no row gives the zone of ' || server.label, '{aws_ec2_subnets}'
+        ));
     elsif node.zone <> server.zone and node.vpc_id = server.vpc_id and front.host not like '%:loadbalancer/app/%'
         and awsrel_net_setting(inquiry, front.host, 'cross_zone') is null
     then

@@ -60,6 +60,7 @@ begin
     if inquiry.lacking ? 'aws_ec2_network_interfaces' and unseen is not null and goal.is_direct is not true then
         path := awsrel_net_first_path('any host', client.addresses, awsrel_net_ports(6) + awsrel_net_ports(17));
         path.sender := awsrel_net_scope_sender(null, '{}', path);
+        path.flow.servers := awsrel_net_family(null);
         return query select * from unnest(awsrel_net_join(path, awsrel_net_step(inquiry, array[path.flow], awsrel_net_hop(
             'unknown', 'front door', null, 'a load balancer that is not synced may lead to it', unseen
         ))));
@@ -99,6 +100,7 @@ begin
         merged.authentication := case when path.authentication = merged.authentication then merged.authentication else '{}' end;
         merged.waf := case when path.waf = merged.waf then merged.waf else '{}' end;
         merged.flow.clients := (merged.flow).clients + (path.flow).clients;
+        merged.flow.servers := (merged.flow).servers + (path.flow).servers;
         merged.flow.ports := (merged.flow).ports + (path.flow).ports;
         merged.sender.addresses := (merged.sender).addresses + (path.sender).addresses;
         merged.sender.groups := case
@@ -137,7 +139,7 @@ begin
             if host.kind = 'function' then
                 continue when not ports && awsrel_net_ports(6, 443);
                 return next path;
-            else
+            elsif exists (select from unnest(ends) e where e.addresses && (path.flow).servers) then
                 flows := awsrel_net_from_nearby(inquiry, path.sender, ports, host, ends);
                 return query select * from awsrel_net_onward(
                     inquiry, goal, host, ends, awsrel_net_join(path, awsrel_net_with_clients(flows, (path.flow).clients))

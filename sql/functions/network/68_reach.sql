@@ -1,197 +1,5 @@
 -- awsrel_reach: whether one source can reach one target, and why or why not.
 
--- A source or a target, as the user named it.
-create type awsrel_net_party as (
-    node awsrel_node,  -- its resource, if it is one
-    host awsrel_detail_net_hosts,  -- NULL if it is no resource, or one of a kind that is not modelled
-    ends awsrel_net_end[],
-    is_part boolean  -- It is only one interface or address of its host.
-);
-
--- Refuses a question that the facts cannot answer yet.
-create function awsrel_net_begin(picked text) returns void
-language plpgsql stable as $$
-begin
-    perform awsrel_require_details(), awsrel_begin(picked);
-    perform awsrel_require(
-        exists (select from awsrel_fact_inputs where analysis = 'network'),
-        'The network has not been read since the upgrade. Read it with `awsrel-pg run`.'
-    );
-end
-$$;
-
--- The address or CIDR block that some text spells, or NULL.
-create function awsrel_net_parse_address(typed text) returns inet
-language plpgsql immutable as $$
-begin
-    if typed !~ '^([0-9]{1,3}(\.[0-9]{1,3}){3}|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)(/[0-9]+)?$' then
-        return null;
-    end if;
-    return typed::inet;
-exception when invalid_text_representation then
-    perform awsrel_require(false, format('"%s" is not an IP address or a CIDR block.', left(typed, 60)));
-end
-$$;
-
-create function awsrel_net_node(host awsrel_detail_net_hosts, picked text) returns awsrel_node stable
-return (select n from awsrel_owner((host).row_table collate "default", (host).row_id, null, picked) n);
-
--- The party at an address. A private address is looked for first in the VPC `near`, then in its neighbours.
-create function awsrel_net_party_at(inquiry awsrel_net_inquiry, address inet, near text, is_source boolean)
-returns awsrel_net_party
-language plpgsql stable as $$
-declare
-    wanted constant nummultirange := awsrel_net_addresses(address);
-    is_single constant boolean := masklen(address) = case family(address) when 4 then 32 else 128 end;
-    vpc_ids constant text[] := awsrel_net_neighbours(inquiry, near);
-    keys text[];
-    subnet awsrel_detail_net_subnets;
-    party awsrel_net_party;
-    own awsrel_net_end := awsrel_net_remote_end(abbrev(address), 'outside', wanted, true);
-begin
-    select * into subnet
-    from awsrel_detail_net_subnets(inquiry.moment) s
-    where s.vpc_id = any(vpc_ids) and s.addresses @> wanted
-    order by s.vpc_id <> near, s.subnet_id
-    limit 1;
-
-    if is_single then
-        keys := array(
-            select distinct h.host
-            from awsrel_net_hosts_at(inquiry, address, case when found then array[subnet.vpc_id] end) h
-            order by 1
-        );
-    end if;
-    -- Traffic from a resource's public address arrives like any other from the internet.
-    if keys <> '{}' and not (is_source and family(address) = 4 and wanted <@ awsrel_net_public() and subnet.subnet_id is null) then
-        if cardinality(keys) > 1 and subnet.subnet_id is null then
-            perform awsrel_require(false, format(
-                '%s is the address of %s resources, in different VPCs. Name one of them:%s', abbrev(address), cardinality(keys),
-                awsrel_listing(array(
-                    select awsrel_net_node(awsrel_net_host(inquiry, key), (inquiry.moment).sync_group) from unnest(keys) key
-                ))
-            ));
-        end if;
-        party.host := awsrel_net_host(inquiry, keys[1]);
-        party.node := awsrel_net_node(party.host, (inquiry.moment).sync_group);
-        party.ends := awsrel_net_ends(inquiry, party.host, null, address);
-        party.is_part := true;
-        if party.ends <> '{}' then
-            return party;
-        end if;
-    end if;
-
-    party := null;
-    if subnet.subnet_id is not null then
-        own.place := 'vpc';
-        own.vpc_id := subnet.vpc_id;
-        own.subnet_id := subnet.subnet_id;
-        own.zone := coalesce(subnet.zone_id, subnet.zone);
-        own.groups := case when not is_source then null else '{}'::text[] end;
-        own.is_public := false;
-    elsif wanted && awsrel_net_public() then
-        own.place := 'internet';
-        own.addresses := wanted * awsrel_net_public();
-    end if;
-    party.ends := array[own];
-    return party;
-end
-$$;
-
--- The party that a resource is. An interface or an Elastic IP stands for that part of the host that has it,
--- and a DNS record for what it leads to.
-create function awsrel_net_party_named(
-    inquiry awsrel_net_inquiry, typed text, in_account text, in_region text, in_table text
-) returns awsrel_net_party
-language plpgsql stable as $$
-declare
-    picked constant text := (inquiry.moment).sync_group;
-    node awsrel_node := (awsrel_resolve(typed, in_account, in_region, in_table, picked, lenient => true))[1];
-    id constant text := split_part(node.key, '/', -1);
-    party awsrel_net_party;
-    key text;
-    address inet;
-    destinations integer;
-begin
-    if node.table_name = 'aws_ec2_eips' then
-        select a.address into address from awsrel_addresses(inquiry.moment) a where a.row_id = node.cq_id and a.kind = 'public';
-    elsif node.table_name = 'aws_route53_hosted_zone_resource_record_sets' then
-        select min(f.target), min(f.address), count(distinct (f.target, f.address)) into key, address, destinations
-        from unnest(awsrel_net_forwards(inquiry, 'name ' || rtrim(lower(node.identifier), '.'), null)) f;
-        perform awsrel_require(destinations <= 1, format(
-            '%s leads to %s resources or addresses. Name one of them.', awsrel_plain(node.identifier), destinations
-        ));
-    end if;
-
-    if address is not null then
-        party := awsrel_net_party_at(inquiry, address, null, false);
-        if (party.host).host is not null or node.table_name <> 'aws_ec2_eips' then
-            return party;
-        end if;
-        party := null;
-    elsif key is not null and (awsrel_net_host(inquiry, key)).host is not null then
-        node := awsrel_net_node(awsrel_net_host(inquiry, key), picked);
-    elsif id like 'eni-%' then
-        key := (
-            select coalesce((awsrel_net_owners(inquiry, id, i.owner))[1], id)
-            from awsrel_detail_net_interfaces(inquiry.moment) i
-            where i.interface_id = id
-            order by i.row_table <> 'aws_ec2_network_interfaces'
-            limit 1
-        );
-        party.is_part := true;
-    else
-        key := (
-            select h.host from awsrel_detail_net_hosts(inquiry.moment) h
-            where h.row_id = node.cq_id and h.row_table = node.table_name or h.host in (node.identifier, id)
-            order by h.row_id <> node.cq_id
-            limit 1
-        );
-    end if;
-    party.node := node;
-    party.host := awsrel_net_host(inquiry, key);
-    party.ends := awsrel_net_ends(inquiry, party.host, case when party.is_part then id end);
-    return party;
-end
-$$;
-
-create function awsrel_net_the_internet() returns awsrel_net_end immutable
-return awsrel_net_remote_end('the internet', 'internet', awsrel_net_public(), true);
-
-create function awsrel_net_party_name(party awsrel_net_party) returns text immutable
-return replace(((party).ends[1]).label, 'the internet', 'internet');
-
--- The source and the target. An address is looked up last, since the other party tells which VPC it is likely to be in.
-create function awsrel_net_parties(
-    inquiry awsrel_net_inquiry, names text[], in_account text, in_region text, in_table text
-) returns awsrel_net_party[]
-language plpgsql stable as $$
-declare
-    parties awsrel_net_party[];
-    party awsrel_net_party;
-    words text;
-    addresses inet[];
-begin
-    for side in 1 .. 2 loop
-        words := btrim(names[side], E' \t\r\n"''');
-        addresses[side] := awsrel_net_parse_address(words);
-        party := null;
-        if lower(words) in ('internet', 'the internet') then
-            party.ends := array[awsrel_net_the_internet()];
-        elsif addresses[side] is null then
-            party := awsrel_net_party_named(inquiry, names[side], in_account, in_region, in_table);
-        end if;
-        parties[side] := party;
-    end loop;
-    for side in reverse 2 .. 1 loop
-        if addresses[side] is not null then
-            parties[side] := awsrel_net_party_at(inquiry, addresses[side], (((parties[3 - side]).ends)[1]).vpc_id, side = 1);
-        end if;
-    end loop;
-    return parties;
-end
-$$;
-
 -- The flows from a client's VPC out to some public addresses.
 create function awsrel_net_outbound(
     inquiry awsrel_net_inquiry, client awsrel_net_end, server awsrel_net_end, ports int4multirange
@@ -203,7 +11,9 @@ begin
     if isempty(server.addresses) then
         return '{}';
     elsif client.place = 'internet' then
-        return awsrel_net_start(client.addresses, server, ports);
+        return awsrel_net_step(inquiry, awsrel_net_start(client.addresses, server, ports), awsrel_net_hop(
+            'reachable', 'resource', client.label, 'it is in no VPC, so nothing filters what it sends'
+        ));
     end if;
     return awsrel_net_connect(inquiry, awsrel_net_start(client.addresses, server, ports), client, server);
 end
@@ -307,57 +117,6 @@ begin
 end
 $$;
 
--- A resource's columns, for the JSON that lists front doors.
-create function awsrel_net_fronts(inquiry awsrel_net_inquiry, keys text[]) returns jsonb
-language plpgsql stable as $$
-begin
-    return (
-        select coalesce(jsonb_agg(jsonb_build_object(
-            'table', r.table_name, 'cq_id', r.cq_id, 'identifier', r.identifier, 'name', r.name,
-            'account_id', r.account_id, 'region', r.region
-        ) order by position), '[]')
-        from unnest(keys) with ordinality k (key, position)
-        cross join awsrel_net_resource(inquiry, key) r
-    );
-end
-$$;
-
--- The name in an ARN. A load balancer's ends with a random id.
-create function awsrel_net_short_name(id text) returns text immutable
-return case
-    when id like 'arn:%:loadbalancer/%/%/%' then split_part(id, '/', -2)
-    when id like 'arn:%' then split_part(split_part(id, ':', -1), '/', -1)
-    else id
-end;
-
-create function awsrel_net_hops_as_json(hops awsrel_net_hop[]) returns jsonb
-language plpgsql stable as $$
-begin
-    return (
-        select coalesce(jsonb_agg(jsonb_strip_nulls(jsonb_build_object(
-            'verdict', h.verdict, 'step', h.step, 'id', h.id, 'name', awsrel_net_short_name(h.id), 'detail', h.detail
-        ))), '[]')
-        from unnest(hops) h
-    );
-end
-$$;
-
--- The tables that would settle some hops. Interfaces that are synced already have no more to tell.
-create function awsrel_net_tables_to_sync(inquiry awsrel_net_inquiry, hops awsrel_net_hop[]) returns text[]
-language plpgsql stable as $$
-begin
-    return array(
-        select distinct name
-        from unnest(hops) h, unnest(h.tables_to_sync) name
-        where name <> 'aws_ec2_network_interfaces' or inquiry.lacking ? name
-        order by name
-    );
-end
-$$;
-
-create function awsrel_net_sentence(hop awsrel_net_hop) returns text stable
-return concat_ws(' ', (hop).step, awsrel_net_short_name((hop).id)) || ': ' || (hop).detail;
-
 -- What tells one direct way from another.
 create function awsrel_net_route_name(fronts text[], flow awsrel_net_flow) returns text stable
 return case
@@ -438,6 +197,9 @@ begin
     certain := (select coalesce(range_agg(span), '{}') from unnest(paths) p, unnest((p.flow).ports) span where (p.flow).verdict = 'reachable');
 
     verdict := (best.flow).verdict;
+    if verdict = 'blocked' and (parties[1]).ends[1].label = 'the internet' then
+        perform awsrel_net_note_absent_tables(inquiry);
+    end if;
     select t.table_name, t.cq_id, coalesce(t.identifier, awsrel_net_party_name(parties[2])), t.name, t.account_id, t.region,
            s.table_name, s.cq_id, coalesce(s.identifier, awsrel_net_party_name(parties[1])), s.name
     into "table", cq_id, identifier, name, account_id, region, source_table, source_cq_id, source_identifier, source_name

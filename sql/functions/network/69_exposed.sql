@@ -1,28 +1,5 @@
 -- awsrel_exposed: everything that the internet can reach, or might.
 
--- A host's row in the graph. A bucket behind CloudFront is no host, and is found by its ARN.
-create function awsrel_net_resource(inquiry awsrel_net_inquiry, key text)
-returns table (
-    table_name text, cq_id uuid, identifier text, name text, account_id text, region text, kind text,
-    lasting_identifier text
-)
-language plpgsql stable rows 1 as $$
-declare
-    host constant awsrel_detail_net_hosts := awsrel_net_host(inquiry, key);
-begin
-    return query
-    select r.table_name collate "default", r.cq_id, coalesce(r.identifier, r.own_arn, key), r.name, r.account_id, r.region,
-           host.kind, case when host.kind = 'task' then host.part_of collate "default" end
-    from (
-        select * from awsrel_rows((inquiry.moment).sync_group) r where r.cq_id = host.row_id and r.table_name = host.row_table
-        union all
-        select * from awsrel_rows((inquiry.moment).sync_group) r
-        where host.host is null and hashtext(r.own_arn) = hashtext(key) and r.own_arn = key and r.parent_cq_id is null
-        limit 1
-    ) r;
-end
-$$;
-
 -- Whether some addresses of one family are all of the internet's, or all but a hundredth.
 create function awsrel_net_is_anyone(clients nummultirange) returns boolean immutable
 return case
@@ -91,31 +68,6 @@ begin
 end
 $$;
 
--- What keeps `exposed` from seeing some resources at all. Those that `is_grave` may hide any kind, and become rows.
-create function awsrel_net_blind_spots(inquiry awsrel_net_inquiry)
-returns table (table_name text, account_id text, region text, detail text, is_grave boolean, "position" integer) stable
-begin atomic
-    select t.spellings[1], null, null, case
-               when l.reason = 'absent' then 'the table is not synced'
-               when l.reason = 'read' then 'the table lacks the columns ' || array_to_string(l.columns, ', ')
-               else 'the table is ' || l.reason
-           end,
-           t.position = 0 or l.reason in ('skipped', 'unreadable'), t.position
-    from awsrel_net_entry_tables t
-    join awsrel_lacking('network') l on l.table_name = t.spellings[1]
-    where (inquiry).lacking ?& t.spellings
-    union all
-    select d.table_name, d.account_id, d.region, 'the sync looks partial: ' || d.message, true, -1
-    from awsrel_sync_doubts(((inquiry).moment).sync_group) d
-    where d.table_name is null or exists (select from awsrel_net_entry_tables t where d.table_name = any(t.spellings))
-    union all
-    select u.row_table collate "default", awsrel_net_account(u.row_scope), null,
-           format('%s of its rows do not have the shape that AWS documents', count(*)), true, -1
-    from awsrel_unread_rows((inquiry).moment) u
-    where u.analysis = 'network'
-    group by 1, 2;
-end;
-
 -- An entry point's public addresses and DNS names.
 create function awsrel_net_entry(inquiry awsrel_net_inquiry, key text, out addresses text[], out dns_names text[])
 language plpgsql stable as $$
@@ -165,7 +117,6 @@ declare
     earlier awsrel_net_inquiry;
     asked int4multirange;
     tables text[];
-    absent text[];
 begin
     perform awsrel_net_begin(sync_group), awsrel_require_place(in_account, in_region, sync_group);
     asked := awsrel_net_asked_ports(only_protocol, port);
@@ -177,10 +128,7 @@ begin
                     'What is new can be told once `awsrel-pg run` has read two.');
         earlier := awsrel_net_inquire(awsrel_before(), false);
     end if;
-    absent := array(select b.table_name from awsrel_net_blind_spots(inquiry) b where b.position >= 0 order by b.position);
-    if absent <> '{}' then
-        raise notice 'More may be exposed, since these tables are not synced or not whole: %.', awsrel_some(absent);
-    end if;
+    perform awsrel_net_note_absent_tables(inquiry);
 
     return query
     with found as (

@@ -50,6 +50,9 @@ begin
             'blocked', 'NAT gateway', gateway, 'its own subnet routes the traffic back to it'
         ));
     elsif nat.host is null or server.family = 6 then
+        if server.place = 'internet' then
+            flows := awsrel_net_with_clients(flows, awsrel_net_public() * awsrel_net_family(4));
+        end if;
         return awsrel_net_step(inquiry, flows, case
             when nat.host is null then awsrel_net_hop('unknown', 'NAT gateway', gateway, 'it is not synced', '{aws_ec2_nat_gateways}')
             else awsrel_net_hop('unknown', 'NAT gateway', gateway, 'translation from IPv6 is not modelled')
@@ -113,9 +116,9 @@ begin
             taken := awsrel_net_through_nat(inquiry, taken, route.target, client, server, gateways_passed);
         elsif server.place = 'internet' then
             taken := awsrel_net_leave(inquiry, taken, route, client, server, gateways_passed <> '{}');
-        elsif route.action = 'appliance' then
-            -- It may send the traffic on from any address, which leaves only the server's ports to judge by.
-            client_as_seen := awsrel_net_remote_end(route.target, 'outside', awsrel_net_family(server.family), false);
+        elsif route.action in ('appliance', 'unsynced') then
+            -- The next hop may send the traffic on from any address, which leaves only the server's ports to judge by.
+            client_as_seen := awsrel_net_remote_end('the next hop', 'outside', awsrel_net_family(server.family), false);
             client_as_seen.is_client := true;
             taken := awsrel_net_filter(inquiry, taken, array[route.rule], server, null);
             taken := awsrel_net_with_clients(taken, client_as_seen.addresses);

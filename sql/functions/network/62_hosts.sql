@@ -224,7 +224,7 @@ begin
         return array[awsrel_net_rule(null, host.ports, awsrel_net_hop(
             'reachable', 'resource', host.host, 'it listens on ' || awsrel_net_describe_ports(host.ports)
         ))];
-    elsif host.kind <> 'balancer' then
+    elsif host.kind is distinct from 'balancer' then
         return null;
     end if;
     return array(
@@ -284,7 +284,7 @@ begin
         );
     end if;
     if flows = '{}' or cardinality(ends) = 1 or host.has_members and (ends[1]).label <> host.host
-        or not (ends[1]).is_candidate
+        or (ends[1]).is_candidate is not true
     then
         return flows;
     end if;

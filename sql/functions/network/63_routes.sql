@@ -55,6 +55,7 @@ begin
         hop := awsrel_net_hop(
             'unknown', 'subnet', origin.subnet_id, 'its route table is not synced', '{aws_ec2_route_tables}'
         );
+        return array[row('unsynced', null, awsrel_net_rule(null, null, hop))::awsrel_net_route];
     end if;
     if hop.verdict is not null then
         return array[row('unknown', null, awsrel_net_rule(null, null, hop))::awsrel_net_route];
@@ -74,6 +75,12 @@ begin
         hop := awsrel_net_hop('reachable', 'route table', chosen.route_table_id, prefix || route.summary);
         hop_if_narrow := null;
         fault := awsrel_net_route_fault(route.action, origin, destination, is_reply);
+        if route.action = 'internet' and (
+            select bool_and(a.vpc_id <> origin.vpc_id) from awsrel_detail_net_attachments(inquiry.moment) a
+            where a.gateway_id = route.target
+        ) then
+            fault := ', which is not attached to the VPC';
+        end if;
         if route.reference is not null then
             route.peers := route.peers * (select p.addresses from awsrel_net_prefix_list(inquiry, route.reference) p);
             continue when fault is not null or not route.peers && destination.addresses;
@@ -82,6 +89,8 @@ begin
         elsif route.action = 'none' then
             hop.verdict := 'blocked';
             hop.detail := prefix || 'has no route to ' || awsrel_net_describe_addresses(route.peers * destination.addresses);
+        elsif route.action = 'local' and destination.place = 'outside' and inquiry.lacking ? 'aws_ec2_subnets' then
+            hop := awsrel_net_hop('unknown', 'address', destination.label, 'its subnet is not synced', '{aws_ec2_subnets}');
         elsif fault is not null then
             hop.verdict := 'blocked';
             hop.detail := hop.detail || fault;
@@ -101,13 +110,13 @@ begin
 end
 $$;
 
--- A VPC's tie to a gateway, from whichever rows have it. A tie that works outranks one that was deleted.
+-- A VPC's tie to a gateway, leaving out what is only known from routes. One that works outranks one that was deleted.
 create function awsrel_net_attachment(inquiry awsrel_net_inquiry, gateway text, vpc text)
 returns table (attachment_id text, fault text, subnets text[], passes_references boolean) stable
 begin atomic
     select a.attachment_id, min(a.fault), max(a.subnets), bool_and(a.passes_references)
     from awsrel_detail_net_attachments((inquiry).moment) a
-    where a.vpc_id = vpc and a.gateway_id = gateway
+    where a.vpc_id = vpc and a.gateway_id = gateway and a.row_table <> 'aws_ec2_route_tables'
     group by a.attachment_id
     order by 2 nulls first, 1
     limit 1;
@@ -118,32 +127,28 @@ create function awsrel_net_peering_hop(inquiry awsrel_net_inquiry, peering text,
 returns awsrel_net_hop
 language plpgsql stable as $$
 declare
-    tie record;
-    is_synced boolean;
+    hop awsrel_net_hop := awsrel_net_hop('reachable', 'peering connection', peering, 'it leads to ' || destination.vpc_id);
+    listed text[];  -- the VPCs that its own row names
+    routed text[];  -- those that have a route to it
+    fault text;
 begin
-    select * into tie from awsrel_net_attachment(inquiry, peering, destination.vpc_id);
-    if found then
-        return case when tie.fault is null
-            then awsrel_net_hop('reachable', 'peering connection', peering, 'it leads to ' || destination.vpc_id)
-            else awsrel_net_hop('blocked', 'peering connection', peering, tie.fault)
-        end;
+    select array_agg(a.vpc_id) filter (where a.row_table <> 'aws_ec2_route_tables'), array_agg(a.vpc_id), min(a.fault)
+    into listed, routed, fault
+    from awsrel_detail_net_attachments(inquiry.moment) a
+    where a.gateway_id = peering;
+
+    if fault is not null then
+        return awsrel_net_hop('blocked', hop.step, peering, fault);
+    elsif destination.vpc_id = any(coalesce(listed, routed)) then
+        return hop;
     elsif destination.vpc_id is null then
-        return awsrel_net_hop('unknown', 'peering connection', peering, 'no row gives the VPC of ' || destination.label);
-    elsif exists (select from awsrel_detail_net_attachments(inquiry.moment) a where a.gateway_id = peering) then
-        return awsrel_net_hop('blocked', 'peering connection', peering, format(
-            'it does not lead to %s, and peering is not transitive', destination.vpc_id
-        ));
+        return awsrel_net_hop('unknown', hop.step, peering, 'no row gives the VPC of ' || destination.label);
+    elsif listed is null then
+        return awsrel_net_hop('unknown', hop.step, peering, 'it is not synced', '{aws_ec2_vpc_peering_connections}');
     end if;
-    -- A VPC can have an active route only to a connection of its own.
-    is_synced := exists (
-        select from awsrel_detail_net_route_tables(inquiry.moment) t
-        join awsrel_detail_net_rules r on r.list = t.routes
-        where t.vpc_id = destination.vpc_id and r.action = 'peering' and r.target = peering
+    return awsrel_net_hop(
+        'blocked', hop.step, peering, format('it does not lead to %s, and peering is not transitive', destination.vpc_id)
     );
-    return case when is_synced
-        then awsrel_net_hop('reachable', 'peering connection', peering, 'it leads to ' || destination.vpc_id)
-        else awsrel_net_hop('unknown', 'peering connection', peering, 'it is not synced', '{aws_ec2_vpc_peering_connections}')
-    end;
 end
 $$;
 
@@ -226,6 +231,7 @@ create function awsrel_net_pass_edge(
 language plpgsql stable as $$
 declare
     mode text;
+    has_subnet boolean;
 begin
     flows := awsrel_net_step(inquiry, flows, case
         when own.is_public then awsrel_net_hop('reachable', 'address', own.label, case
@@ -244,15 +250,23 @@ begin
         return flows;
     end if;
     -- A subnet's own state allows for its exclusion from the VPC's.
-    mode := coalesce(
-        (select s.public_access_block from awsrel_net_subnet(inquiry, own.subnet_id, '') s),
-        (select s.value[1] from awsrel_detail_net_settings(inquiry.moment) s
-         where s.subject = own.vpc_id and s.setting = 'public_access_block' limit 1)
-    );
-    if mode = 'block-bidirectional' or mode = 'block-ingress' and not may_leave then
-        return awsrel_net_step(inquiry, flows, awsrel_net_hop('blocked', 'VPC', own.vpc_id, 'Block Public Access is set to ' || mode));
+    select s.subnet_id is not null, coalesce(s.public_access_block, (
+        select v.value[1] from awsrel_detail_net_settings(inquiry.moment) v
+        where v.subject = own.vpc_id and v.setting = 'public_access_block'
+        limit 1
+    ))
+    into has_subnet, mode
+    from (select) one
+    left join awsrel_net_subnet(inquiry, own.subnet_id, '') s on true;
+    if (mode = 'block-bidirectional' or mode = 'block-ingress' and not may_leave) is not true then
+        return flows;
     end if;
-    return flows;
+    return awsrel_net_step(inquiry, flows, case
+        when has_subnet then awsrel_net_hop('blocked', 'VPC', own.vpc_id, 'Block Public Access is set to ' || mode)
+        else awsrel_net_hop(
+            'unknown', 'VPC', own.vpc_id, 'Block Public Access is on, but the subnet may be excluded', '{aws_ec2_subnets}'
+        )
+    end);
 end
 $$;
 

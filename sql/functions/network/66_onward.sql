@@ -145,6 +145,13 @@ begin
                 continue when path.host is null or awsrel_net_is_known(path, reached);
                 if awsrel_net_is_scope(target) then
                     path.sender := awsrel_net_scope_sender(forward, front_ends, path);
+                    path.flow.servers := coalesce(awsrel_net_addresses(forward.address), awsrel_net_family(null));
+                    if forward.address is not null then
+                        path.flow.hops := (path.flow).hops || awsrel_net_hop(
+                            'unknown', 'address', host(forward.address), 'no row says what has it',
+                            '{aws_ec2_network_interfaces}'
+                        );
+                    end if;
                     return next path;
                     continue;
                 end if;
