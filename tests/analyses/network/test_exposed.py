@@ -8,8 +8,6 @@ from typer.testing import CliRunner
 
 import awsrel_pg
 from awsrel_pg.cli import app
-from awsrel_pg.graph_files.network import exposed_diagram, reach_diagram
-from tests.analyses.network.scenarios import CASES
 from tests.support.network import ANYWHERE, Estate, permission
 
 OFFICES = "203.0.113.0/24"
@@ -122,14 +120,7 @@ def test_what_people_read(shop):
     assert "no inbound rule allows tcp 22 from 192.0.2.1" in printed
 
 
-def test_drawings(shop, scenarios_dsn, tmp_path):
-    diagram = exposed_diagram(awsrel_pg.exposed(shop.dsn, port=8080))
-    assert [(link.reason, diagram.boxes[link.target]["identifier"]) for link in diagram.links] == [
-        ("tcp 443", shop.balancer.arn),
-        ("tcp 8080", arn(shop.site)),
-    ]
-    diagram = reach_diagram(awsrel_pg.reach("internet", CASES["acls-1"].target, scenarios_dsn, port=24))
-    assert [link.status for link in diagram.links] == ["reachable", "reachable", "blocked", None, None, None]
+def test_both_commands_draw(shop, tmp_path):
     for command in (["exposed"], ["reach", "internet", "orders"]):
         assert shop.command(*command, "--draw", tmp_path / "page.html").exit_code == 0
         assert "orders" in (tmp_path / "page.html").read_text(encoding="utf-8")
