@@ -7,19 +7,38 @@ create type awsrel_found as (table_name text, cq_id uuid, named text);
 create function awsrel_host_key(host text) returns bytea immutable
 return substr(sha256(decode(replace(host collate "C", '\', '\\'), 'escape')), 1, 12);
 
--- The VPCs that a row or its parent is in. A hosted zone that has any is private.
-create function awsrel_vpcs_of(row_table text, row_id uuid, picked text) returns text[]
+-- The VPCs that one row says it is in. A hosted zone that has any is private.
+create function awsrel_vpcs_named_by(row_table text, row_id uuid, picked text) returns setof text stable
+begin atomic
+    select split_part(e.target_identifier, '/', -1)
+    from awsrel_edges(picked) e
+    where (e.source_cq_id, e.source_table, e.target_table) = (row_id, row_table, 'aws_ec2_vpcs')
+        and e.source_column ilike '%vpc%id' and e.source_column not like 'tags%';
+end;
+
+-- The VPCs that a reference's holder is in, as its own row or its parent's says.
+create function awsrel_vpcs_of(reference awsrel_implied_references, picked text) returns text[]
 language plpgsql stable as $$
 begin
     return array(
-        select distinct split_part(e.target_identifier, '/', -1)
-        from awsrel_row(row_table, row_id, picked, false) r
+        select vpc
+        from awsrel_row(reference.row_table, reference.row_id, picked, false) r
         cross join lateral (values (r.table_name, r.cq_id), (r.parent_table, r.parent_cq_id)) holder (name, id)
-        join awsrel_edges(picked) e on (e.source_cq_id, e.source_table) = (holder.id, holder.name)
-        where e.target_table = 'aws_ec2_vpcs' and e.source_column ilike '%vpc%id' and e.source_column not like 'tags%'
+        cross join awsrel_vpcs_named_by(holder.name, holder.id, picked) vpc
     );
 end
 $$;
+
+-- The VPCs to which a host name is confined, or none if it can be looked up from anywhere.
+create function awsrel_vpcs_seeing(name awsrel_host_names, picked text) returns table (vpcs text[]) stable
+begin atomic
+    select case
+        when name.kind = 'record'
+            then array(select * from awsrel_vpcs_named_by('aws_route53_hosted_zones', name.zone_id, picked))
+        else array_remove(array[name.vpc_id], null)
+    end
+    offset 0;
+end;
 
 -- What a host name leads to, for one holder. As in DNS, a private zone of its VPC answers before a public one, and an
 -- exact name before a wildcard. Every record of a weighted or failover set is an answer.
@@ -35,7 +54,7 @@ begin
     ) then
         return;
     end if;
-    own_vpcs := awsrel_vpcs_of(reference.row_table, reference.row_id, moment.sync_group);
+    own_vpcs := awsrel_vpcs_of(reference, moment.sync_group);
     select * into own_record
     from awsrel_host_names(moment) h
     where (h.row_id, h.row_table, h.kind) = (reference.row_id, reference.row_table, 'record');
@@ -55,13 +74,7 @@ begin
                    when h.kind = 'record' then 5
                end as preference
         from awsrel_host_names(moment) h
-        cross join lateral (
-            select case
-                when h.kind = 'record' then awsrel_vpcs_of(h.row_table, h.row_id, moment.sync_group)
-                else array_remove(array[h.vpc_id], null)
-            end as vpcs
-            offset 0
-        ) visible
+        cross join awsrel_vpcs_seeing(h, moment.sync_group) visible
         where awsrel_host_key(h.host) in (reference.key, reference.other_key)
             and (reference.field = 'alias_target.DNSName' and h.record_type <> own_record.record_type) is not true
         offset 0
@@ -81,7 +94,7 @@ create function awsrel_addresses_meant(reference awsrel_implied_references, mome
 returns setof awsrel_found
 language plpgsql stable as $$
 declare
-    own_vpcs constant text[] := awsrel_vpcs_of(reference.row_table, reference.row_id, moment.sync_group);
+    own_vpcs constant text[] := awsrel_vpcs_of(reference, moment.sync_group);
 begin
     return query
     with holding as materialized (
@@ -166,9 +179,13 @@ begin atomic
     union all
     select r.*
     from awsrel_host_names(moment) h
+    cross join awsrel_vpcs_seeing(h, moment.sync_group) visible
     cross join lateral (
         select * from awsrel_implied_references(moment) r
-        where r.key = awsrel_host_key(h.host) or r.rule = 'host_name' and r.other_key = awsrel_host_key(h.host)
+        where (r.key = awsrel_host_key(h.host) or r.rule = 'host_name' and r.other_key = awsrel_host_key(h.host))
+            -- Each environment's private zone often has the same names, so rule out the other VPCs' holders early.
+            and (visible.vpcs = '{}'
+                or (nullif(awsrel_vpcs_of(r, moment.sync_group), '{}') && visible.vpcs) is not false)
         offset 0
     ) r
     where h.row_id = target.cq_id
