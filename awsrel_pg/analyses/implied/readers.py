@@ -10,6 +10,7 @@ from typing import NamedTuple
 from awsrel_pg.analyses.facts import Facts, Reader, SyncedRow
 from awsrel_pg.analyses.implied import REFERENCES, TARGETS
 from awsrel_pg.analyses.implied.text import endpoints_in, script_in
+from awsrel_pg.resolve.cells import Position
 from awsrel_pg.resolve.references import ARN, ID, TYPES, Reference
 from awsrel_pg.resolve.strings import StringFinder
 from awsrel_pg.rules.conditions import Conditions
@@ -23,6 +24,7 @@ from awsrel_pg.rules.templates import Template
 
 MAX_NAMED_LENGTH = 600  # An index entry holds about 2,700 bytes.
 
+_ROOT = Position("", lambda _: False)
 _NAMES_A_SECRET = re.compile(r"(?i)(?:pass(?:word|wd)?|pwd|secret|token|key)$").search
 
 
@@ -46,28 +48,26 @@ class ImpliedTarget(NamedTuple):
 
 
 class Finder:
-    """Finds the values at one place in a row, and turns each into facts."""
+    """Finds the values at one place in a row, and turns each into facts. `facts_of` is also given the value's field."""
 
     def __init__(
         self,
         place: Place,
-        facts_of: Callable[[ParsedRow, FoundValue], Iterable[ImpliedReference | ImpliedTarget]],
+        facts_of: Callable[[ParsedRow, FoundValue, str], Iterable[ImpliedReference | ImpliedTarget]],
         templates: Iterable[Template] = (),
     ) -> None:
-        self._path, self._conditions, self._facts_of = (
-            FieldPath(place.at),
-            Conditions(place.when, place.unless),
-            facts_of,
-        )
+        self._path = FieldPath(place.at)
+        self._conditions = Conditions(place.when, place.unless)
+        self._facts_of = facts_of
         self._needle = self._path.needle
         self.columns = {self._path.column, *self._conditions.columns}.union(*(one.columns for one in templates))
 
-    def find(self, row: ParsedRow) -> Iterator[ImpliedReference | ImpliedTarget]:
+    def find(self, row: ParsedRow, root: Position) -> Iterator[ImpliedReference | ImpliedTarget]:
         # A column that was not read must not pass for an empty one.
         if self.columns <= row.cells.keys() and self._needle in (row.cells[self._path.column] or ""):
             for found in self._path.find(row):
-                if self._conditions.hold(row, found):
-                    yield from self._facts_of(row, found)
+                if self._conditions.hold(row, found) and (position := root.follow(keys_to(found))):
+                    yield from self._facts_of(row, found, position.path)
 
 
 @lru_cache(maxsize=4096)
@@ -76,21 +76,16 @@ def hashed(text: str) -> bytes:
     return hashlib.sha256(text.encode(errors="replace")).digest()[:12]
 
 
-def _field(found: FoundValue) -> str:
-    """The path to a value, spelt as an edge's source_column is."""
-    return "".join("[]" if key is None else f".{key}" for key in keys_to(found))[1:]
-
-
 def _holder(rule: str, match: Match, holder: Holder) -> Finder:
     key, except_key = Template(holder.key), Template(holder.except_key)
     tables = [PREFIX + match.table_if_missing] if match.table_if_missing else None
 
-    def references(row: ParsedRow, found: FoundValue) -> Iterator[ImpliedReference]:
+    def references(row: ParsedRow, found: FoundValue, field: str) -> Iterator[ImpliedReference]:
         excepted = except_key.first(row, found)
         for text in key.values(row, found):
             yield ImpliedReference(
                 rule,
-                holder.field or _field(found),
+                holder.field or field,
                 key=hashed(f"{rule} {text}"),
                 other_key=hashed(f"{rule} {excepted}") if excepted else None,
                 named=text[:MAX_NAMED_LENGTH] if tables else None,
@@ -103,7 +98,7 @@ def _holder(rule: str, match: Match, holder: Holder) -> Finder:
 def _target(rule: str, target: Target) -> Finder:
     key, region = Template(target.key), Template(target.region)
 
-    def targets(row: ParsedRow, found: FoundValue) -> Iterator[ImpliedTarget]:
+    def targets(row: ParsedRow, found: FoundValue, _: str) -> Iterator[ImpliedTarget]:
         for text in key.values(row, found):
             yield ImpliedTarget(hashed(f"{rule} {text}"), region.first(row, found) or None)
 
@@ -120,7 +115,7 @@ def _endpoint_references(text: str, field: str, *, is_public: bool = False) -> I
 
 
 def _endpoints(place: Place, *, is_public: bool) -> Finder:
-    def references(_: ParsedRow, found: FoundValue) -> Iterable[ImpliedReference]:
+    def references(_: ParsedRow, found: FoundValue, field: str) -> Iterable[ImpliedReference]:
         value, key, around = found
         if type(value) is not str or value.startswith("arn:") or not ("." in value or ":" in value):
             return ()
@@ -128,7 +123,7 @@ def _endpoints(place: Place, *, is_public: bool) -> Finder:
         name = around[0].get("Name", key) if key == "Value" and around and type(around[0]) is dict else key
         if _NAMES_A_SECRET(str(name)):
             return ()
-        return _endpoint_references(value, _field(found), is_public=is_public)
+        return _endpoint_references(value, field, is_public=is_public)
 
     return Finder(place, references)
 
@@ -141,8 +136,8 @@ class UserData:
         self._strings = StringFinder(catalog, TYPES)
         self._read = lru_cache(maxsize=64)(self._read_once)  # A template's versions mostly share their script.
 
-    def references(self, _: ParsedRow, found: FoundValue) -> list[ImpliedReference]:
-        return self._read(found[0], _field(found)) if type(found[0]) is str else []
+    def references(self, _: ParsedRow, found: FoundValue, field: str) -> list[ImpliedReference]:
+        return self._read(found[0], field) if type(found[0]) is str else []
 
     def _read_once(self, encoded: str, field: str) -> list[ImpliedReference]:
         script = script_in(encoded)
@@ -196,7 +191,7 @@ def _reader(table: str, finders: list[Finder]) -> Reader:
     def read(synced: SyncedRow, facts: Facts) -> None:
         row = ParsedRow({column: synced.text(column) for column in columns if column in synced})
         try:
-            found = [fact for finder in finders for fact in finder.find(row)]
+            found = [fact for finder in finders for fact in finder.find(row, _ROOT)]
         except TooLarge as error:
             raise ValueError("A cell is too large to read.") from error
         for fact in found:
