@@ -1,10 +1,10 @@
 """Finding the rows that a run has to scan.
 
 A row's edges and facts depend on three things: its own cells, what its lookups find in the index of targets, and the
-rules. So a row is scanned again only if one of them changed. The search narrows in steps, each cheaper than a scan:
+rules. If a table's rules changed, all of it is scanned. Otherwise the search narrows in three steps:
 
 1. The survey says in which places, meaning a table's accounts and regions, any row was written.
-2. PostgreSQL compares the digests of the rows in those places with the stored ones. The rules are part of the digest.
+2. PostgreSQL compares the digests of the rows in those places with the stored ones.
 3. Of the other rows, those that looked up a changed key have the checksum of their lookups taken again.
 """
 
@@ -39,7 +39,7 @@ class TableChanges:
     """The rows of one table that need a scan, by sync group."""
 
     new_groups: list[str] = field(default_factory=list)  # All their rows do, and none of them is stored.
-    whole_groups: list[str] = field(default_factory=list)  # All their rows do.
+    whole_groups: list[str] = field(default_factory=list)  # All their rows do. A stored row that is not met has gone.
     ids: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     gone: dict[str, str] = field(default_factory=dict)  # The ids that no longer have a row, as an array literal.
 
@@ -71,14 +71,17 @@ def everything(plan: Plan, *, is_new: bool) -> Changes:
 
 
 def written_places(plan: Plan, stored: Stored) -> dict[str, dict[str, Places]]:
-    """Where rows were written or deleted since they were stored, by table and sync group."""
+    """Where rows were written or deleted since they were stored, by table and sync group.
+
+    A table that is new, or whose rules changed, is left out: all its rows are scanned anyway.
+    """
     written: dict[str, dict[str, Places]] = defaultdict(dict)
     for name, table in plan.tables.items():
         for group in table.groups_to_scan:
-            if (name, group) not in stored.tables:
-                continue
             before = stored.surveys.get((name, group))
             if before is None or before.rules_hash != table.rules_hash:
+                continue
+            if before.index_hash != table.index_hash:  # The digest now covers other columns.
                 written[name][group] = None
             elif lines := _different_lines(before.places, place_lines(table.syncs_of(group))):
                 written[name][group] = _narrowed(table, {place_of_line(line) for line in lines}, before.places)
@@ -101,8 +104,12 @@ def changed_rows(tasks: Tasks, stored: Stored, scope: Scope, written: dict[str, 
     plan, changes = tasks.plan, Changes()
     present = {(name, group) for name, table in plan.tables.items() for group in table.groups_to_scan}
     changes.emptied = sorted(stored.tables - present)
-    for name, group in sorted(present - stored.tables):
-        changes.tables[name].new_groups.append(group)
+    for name, group in sorted(present):
+        before = stored.surveys.get((name, group))
+        if (name, group) not in stored.tables:
+            changes.tables[name].new_groups.append(group)
+        elif before is None or before.rules_hash != plan.tables[name].rules_hash:
+            changes.tables[name].whole_groups.append(group)
 
     comparisons = []
     for name, groups in written.items():
@@ -111,7 +118,7 @@ def changed_rows(tasks: Tasks, stored: Stored, scope: Scope, written: dict[str, 
         rows = sum(sync.rows for sync in table.to_scan if sync.group in groups) * scope.slots.share
         limit = min(MAX_ROWS_TO_PICK, max(MIN_ROWS_TO_PICK, int(rows / 2)))
         selects = Selects(table, Selection(name, scope.slots, list(groups)), places)
-        comparisons.append((table.table, selects.to_compare(reader.columns, reader.salt, limit)))
+        comparisons.append((table.table, selects.to_compare(reader.columns, limit)))
 
     for name, found in zip(written, read_each(tasks.connection, comparisons), strict=True):
         table_changes = changes.tables[name]
@@ -120,6 +127,7 @@ def changed_rows(tasks: Tasks, stored: Stored, scope: Scope, written: dict[str, 
                 table_changes.new_groups.append(group)
             elif changed is None:
                 table_changes.whole_groups.append(group)
+                continue
             elif changed:
                 table_changes.ids[group].update(changed.split(","))
             if gone:

@@ -23,6 +23,7 @@ class Fingerprints(NamedTuple):
 
 class StoredSurvey(NamedTuple):
     rules_hash: str
+    index_hash: str
     places: str
 
 
@@ -57,8 +58,8 @@ def with_tables(connection: Connection, stored: Stored, scope: Scope, unchanged_
     found = connection.execute(select).fetchall()
     return replace(
         stored,
-        tables=frozenset((name, group) for name, group, _, _ in found),
-        surveys={(name, group): StoredSurvey(rules, places) for name, group, rules, places in found if rules},
+        tables=frozenset((name, group) for name, group, *_ in found),
+        surveys={(name, group): StoredSurvey(*survey) for name, group, *survey in found if all(survey)},
     )
 
 

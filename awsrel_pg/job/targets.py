@@ -25,6 +25,7 @@ from awsrel_pg.resolve.index import Segment, segment, write_index
 TABLE = "awsrel_detail_targets"
 MAX_REPLACED_SHARE = 0.3  # Once patches have replaced this much of a table, it is indexed afresh.
 PATCH_COST = 20  # Loading a patch takes as long as loading this many targets.
+FEW_PLACES = 40
 MAX_COMPARED_TARGETS = 100_000  # With more new targets than this, any key is taken to have changed.
 
 _decode = msgpack.Decoder(Segment).decode
@@ -53,7 +54,7 @@ class Targets:
                 continue
             (group,) = table.groups_to_scan
             before = stored.surveys.get((name, group))
-            if before is None or before.rules_hash != table.rules_hash:
+            if before is None or before.index_hash != table.index_hash:
                 continue
             if name in written and _has_mixed_times(table, written[name][group]):
                 continue
@@ -126,7 +127,8 @@ def _split(stored: Segment, ids: set[str]) -> tuple[Segment | None, Segment]:
 
 def _has_mixed_times(table: TablePlan, written: Places) -> bool:
     """A stored target takes its sync time from the survey, which cannot give it where one place has several."""
-    if len({sync.time for sync in table.counting}) == 1:
-        return False
-    mixed = {place for (_, _, place), time in times_by_place(table.counting).items() if time is None}
-    return bool(mixed if written is None else mixed.intersection(written))
+    if written is not None and len(written) <= FEW_PLACES:  # A few are quicker to search for than to read.
+        holders = [[sync.source for sync in table.counting if sync.has_place(place)] for place in written]
+        return any(len(sources) > len(set(sources)) for sources in holders)
+    is_one_sync_each = len(table.counting) == len({sync.source for sync in table.counting})
+    return not is_one_sync_each and None in times_by_place(table.counting).values()

@@ -45,6 +45,7 @@ class Identity:
         named += sorted(spelled.columns & present)
         self.columns = tuple(dict.fromkeys([*SYNC_COLUMNS, *context_columns, *own, *named, *within]))
         self._within = self.columns.index(within[0]) if within else 0
+        self.keys_described = [kind for kind, _ in self._names], self._is_parent  # What differs between estates.
         self.is_target = bool(facts.names or (own and facts.target))
         self.is_named = self.is_target or bool(own)
         self.id_column = facts.id_column

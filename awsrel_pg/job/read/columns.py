@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from psycopg import sql
 
@@ -19,31 +20,41 @@ def text_columns(table: SyncedTable) -> tuple[str, ...]:
     return tuple(name for name, kind in table.columns.items() if not _HOLDS_NO_TEXT.match(kind))
 
 
-def typed(table: SyncedTable, name: str) -> sql.Composable:
+def typed(table: SyncedTable, name: str) -> sql.SQL:
     """A column of the row `t`: a sync column as its proper type, and any other as text. NULL if it is absent."""
-    column = sql.Identifier("t", name) if name in table.columns else sql.NULL
+    return _typed(name, table.columns.get(name))
+
+
+def as_text(table: SyncedTable, name: str, max_characters: int | None = None) -> sql.SQL:
+    return _as_text(name, table.columns.get(name), max_characters)
+
+
+# Composing takes longer than PostgreSQL takes to run a small query, so these are made once and kept as plain SQL.
+@lru_cache(maxsize=8192)
+def _typed(name: str, kind: str | None) -> sql.SQL:
+    column = "null" if kind is None else sql.Identifier("t", name).as_string()
     if name == "_cq_sync_group_id":
-        return sql.SQL("coalesce({}::text, '')").format(column)
-    if table.columns.get(name, "").endswith("[]"):
-        return sql.SQL("to_json({})::text").format(column)
-    return sql.SQL("{}::{}").format(column, sql.SQL(_SYNC_TYPES.get(name, "text")))
+        return sql.SQL(f"coalesce({column}::text, '')")
+    if kind and kind.endswith("[]"):
+        return sql.SQL(f"to_json({column})::text")
+    return sql.SQL(f"{column}::{_SYNC_TYPES.get(name, 'text')}")
 
 
-def as_text(table: SyncedTable, name: str) -> sql.Composable:
-    return sql.SQL("{}::text").format(typed(table, name)) if name in _SYNC_TYPES else typed(table, name)
+@lru_cache(maxsize=8192)
+def _as_text(name: str, kind: str | None, max_characters: int | None) -> sql.SQL:
+    text = _typed(name, kind).as_string() + ("::text" if name in _SYNC_TYPES else "")
+    return sql.SQL(text if max_characters is None else f"substr({text}, 1, {max_characters})")
 
 
-def account_and_region(table: SyncedTable) -> tuple[sql.Composable, sql.Composable]:
+def account_and_region(table: SyncedTable) -> tuple[sql.SQL, sql.SQL]:
     """Where the row `t` was synced from, or '' where its table does not say."""
 
-    def first_of(columns: Iterable[str], *otherwise: sql.Composable) -> sql.Composable:
-        filled = [sql.SQL("nullif({}, '')").format(typed(table, name)) for name in columns if name in table.columns]
-        return sql.SQL("""coalesce({}) collate "C\"""").format(
-            sql.SQL(", ").join([*filled, *otherwise, sql.Literal("")])
-        )
+    def first_of(columns: Iterable[str], otherwise: str) -> sql.SQL:
+        filled = [f"nullif({typed(table, name).as_string()}, '')" for name in columns if name in table.columns]
+        return sql.SQL(f"""coalesce({", ".join([*filled, otherwise])}) collate "C\"""")
 
-    in_arn = sql.SQL("split_part({}, ':', 5)").format(typed(table, "arn"))
-    return first_of(ACCOUNT_COLUMNS, in_arn), first_of(REGION_COLUMNS)
+    in_arn = f"split_part({typed(table, 'arn').as_string()}, ':', 5), ''"
+    return first_of(ACCOUNT_COLUMNS, in_arn), first_of(REGION_COLUMNS, "''")
 
 
 def place_number(account: sql.Composable, region: sql.Composable) -> sql.Composable:

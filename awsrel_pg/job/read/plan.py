@@ -24,6 +24,7 @@ from awsrel_pg.rules.load import load_catalog
 from awsrel_pg.text import some
 
 RARE_SHARE = 0.02
+MAX_SAMPLED_CHARACTERS = 4096
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +38,8 @@ class TablePlan:
     to_index: list[Sync]
     to_scan: list[Sync]
     all_syncs: int
-    rules_hash: str  # Changes with anything besides its rows that the table's edges and targets depend on.
+    rules_hash: str  # Changes with anything besides its rows and lookups that the table's edges and facts depend on.
+    index_hash: str  # Changes with that, and with the keys under which its rows are indexed.
 
     @property
     def rows(self) -> int:
@@ -62,7 +64,6 @@ class Plan:
     tables: dict[str, TablePlan]  # Those that have rows which count.
     survey: Survey
     sync_groups: syncs.SyncGroups
-    rules_hash: str  # Changes with the code, the catalog or the settings.
     group_fingerprints: dict[str, str]  # Of the rules and the rows, for each sync group in the run's scope.
     unchanged_groups: list[str]  # Their fingerprint equals the stored one, so the run passes over them.
 
@@ -107,11 +108,11 @@ def make_plan(
         if settings.sync_group in (None, group)
     }
     changed_groups = {group for group, fingerprint in fingerprints.items() if fingerprint not in stored_groups}
-    indexing = digest(rules_hash, kinds, {name: layout.parents for name, layout in estate.layouts.items()})
     tables = {}
     for name, held in counting.items():
         identity = Identity(estate, name, kinds)
         is_stored = identity.is_indexed or identity.is_target or name in sources
+        own_rules = digest(rules_hash, estate.layouts[name].parents, repr(found.tables[name].columns), name in sources)
         tables[name] = TablePlan(
             found.tables[name],
             is_source=name in sources,
@@ -122,10 +123,11 @@ def make_plan(
             ],
             to_scan=[sync for sync in held if is_stored and sync.group in changed_groups],
             all_syncs=len(found.syncs[name]),
-            rules_hash=digest(indexing, repr(found.tables[name].columns), name in sources),
+            rules_hash=own_rules,
+            index_hash=digest(own_rules, identity.keys_described),
         )
     unchanged_groups = sorted(fingerprints.keys() - changed_groups)
-    return Plan(estate, kinds, tables, found, sync_groups, rules_hash, fingerprints, unchanged_groups)
+    return Plan(estate, kinds, tables, found, sync_groups, fingerprints, unchanged_groups)
 
 
 def _by_group(counting: syncs.Syncs) -> dict[str, dict[str, list[Sync]]]:
@@ -161,7 +163,7 @@ def _sample_query(table: SyncedTable, columns: list[str], held: Collection[Sync]
     # To find the few rows of a small sync in the order of the ids would visit all the others.
     is_rare = sum(sync.rows for sync in held if sync.time == latest) < RARE_SHARE * sum(sync.rows for sync in held)
     return sql.SQL("select {} from ({} {}) t order by t._cq_id, {} limit {}").format(
-        sql.SQL(", ").join(sql.SQL("left({}, 4096)").format(as_text(table, column)) for column in columns),
+        sql.SQL(", ").join(as_text(table, column, MAX_SAMPLED_CHARACTERS) for column in columns),
         rows,
         sql.SQL("offset 0" if is_rare else ""),
         sql.SQL(", ").join(range(1, len(columns) + 1)),

@@ -41,12 +41,12 @@ class Selects:
         cells = _COMMA.join([*map(self._cell, columns), self._place])
         return sql.SQL("select {} from {}").format(cells, self._rows(self._plan.to_index))
 
-    def to_scan(self, columns: Sequence[str], salt: int) -> sql.Composable:
+    def to_scan(self, columns: Sequence[str]) -> sql.Composable:
         """Each row's cells, and then its place and its digest. Rows that share an id come together."""
         names = [sql.SQL(f"c{number}") for number in range(len(columns))]
         # OFFSET 0 keeps each cell from being turned into text a second time for the digest.
         return sql.SQL("select t.*, {} from (select {}, {} from {} {} offset 0) t ({}, place)").format(
-            _digest(columns, names, sql.SQL("place"), salt),
+            _digest(columns, names, sql.SQL("place")),
             _COMMA.join(map(self._cell, columns)),
             self._place,
             self._rows(self._plan.to_scan),
@@ -54,8 +54,8 @@ class Selects:
             _COMMA.join(names),
         )
 
-    def to_compare(self, columns: Sequence[str], salt: int, limit: int) -> sql.Composable:
-        digest = _digest(columns, map(self._cell, columns), self._place, salt)
+    def to_compare(self, columns: Sequence[str], limit: int) -> sql.Composable:
+        digest = _digest(columns, map(self._cell, columns), self._place)
         if not self._plan.has_unique_ids:
             # Which of a node's edges has which sync time, only a scan can tell. Without a digest it counts as changed.
             digest = sql.SQL(
@@ -88,10 +88,8 @@ class Selects:
         )
 
     def _cell(self, column: str) -> sql.Composable:
-        cell = as_text(self._table, column)
-        if self._table.toasted and not column.startswith("_cq_"):
-            return sql.SQL("substr({}, 1, {})").format(cell, MAX_CELL_CHARACTERS + 1)  # Enough to show it is too large.
-        return cell
+        is_large = self._table.toasted and not column.startswith("_cq_")
+        return as_text(self._table, column, MAX_CELL_CHARACTERS + 1 if is_large else None)  # Enough to show the excess.
 
     def _rows(self, syncs: Sequence[Sync]) -> sql.Composable:
         """The selected rows of some syncs, as `t`."""
@@ -131,11 +129,9 @@ class Selects:
         )
 
 
-def _digest(
-    columns: Sequence[str], cells: Iterable[sql.Composable], place: sql.Composable, salt: int
-) -> sql.Composable:
+def _digest(columns: Sequence[str], cells: Iterable[sql.Composable], place: sql.Composable) -> sql.Composable:
     """Of all that a row's edges and facts take from it. The sync time is left out, as every sync changes it."""
     kept = [cell for column, cell in zip(columns, cells, strict=True) if column not in (_ID, _GROUP, _TIME)]
-    return sql.SQL('(pg_catalog.hash_array_extended(array[({}) collate "C", {}], {}::bigint + {}) & {})').format(
-        kept[0], _COMMA.join(kept[1:]), salt, place, DIGEST_RANGE - 1
+    return sql.SQL('(pg_catalog.hash_array_extended(array[({}) collate "C", {}], {}) & {})').format(
+        kept[0], _COMMA.join(kept[1:]), place, DIGEST_RANGE - 1
     )

@@ -70,9 +70,9 @@ class FactReader:
         readable = readable_columns(plan.table, skip_columns)
         self._readers = list(readers_of(self._table, readable)) if plan.is_source else []
         wanted = [name for _, reader in self._readers for name in (*reader.columns, *reader.optional)]
-        self.types = {name: plan.table.columns[name] for name in wanted if name in readable}
-        self.columns = tuple(dict.fromkeys([*given, *self.types]))
-        self._decoders = {name: (self.columns.index(name), decoder(kind)) for name, kind in self.types.items()}
+        types = {name: plan.table.columns[name] for name in wanted if name in readable}
+        self.columns = tuple(dict.fromkeys([*given, *types]))
+        self._decoders = {name: (self.columns.index(name), decoder(kind)) for name, kind in types.items()}
         self._cursor = connection.cursor()  # It only lends its adapters, and sends nothing.
         self._cursor.adapters.register_dumper(dict, _JsonDumper)
 

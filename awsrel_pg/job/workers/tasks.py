@@ -1,6 +1,5 @@
 """The two passes over a selection of rows. They run the same in the main process and in a worker."""
 
-import hashlib
 from collections.abc import Hashable, Iterator
 from contextlib import ExitStack
 from functools import cached_property
@@ -30,8 +29,10 @@ class TableReader(NamedTuple):
     scanner: Scanner
     output: TableOutput
     facts: FactReader
-    columns: tuple[str, ...]
-    salt: int  # It goes into each row's digest, so that the digest changes with the table's rules.
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.facts.columns
 
 
 class Tasks(ExitStack):
@@ -55,7 +56,7 @@ class Tasks(ExitStack):
 
     def scan_rows(self, selection: Selection) -> Iterator[Output]:
         plan, reader = self.plan.tables[selection.table], self.reader(selection.table)
-        select = Selects(plan, selection).to_scan(reader.columns, reader.salt)
+        select = Selects(plan, selection).to_scan(reader.columns)
         with batches(self.connection, plan.table, select) as found:
             for batch in found if plan.has_unique_ids else _whole_nodes(found):
                 rows, node_sizes = reader.scanner.scan(batch), None
@@ -74,11 +75,7 @@ class Tasks(ExitStack):
             indexed = Identity(estate, name, self.plan.kinds).columns
             given = tuple(dict.fromkeys([*output.columns, *indexed]))
             facts = FactReader(self.connection, plan, estate.skip_columns, given, self._shared_facts)
-            rules = repr(
-                (self.plan.rules_hash, estate.layouts[name].parents, plan.is_source, facts.columns, facts.types)
-            )
-            salt = int.from_bytes(hashlib.sha256(rules.encode()).digest()[:7])
-            self._readers[name] = TableReader(scanner, output, facts, facts.columns, salt)
+            self._readers[name] = TableReader(scanner, output, facts)
         return self._readers[name]
 
     @cached_property

@@ -54,13 +54,14 @@ def merge(
     execute(connection, "stage", scope)
     copied = copy_in_turns(connection, _new_or_staged(outputs), _COLUMNS, freeze=False)
     gone = [(name, group, ids) for name, table in changes.tables.items() for group, ids in table.gone.items()]
+    whole = [(name, group) for name, table in changes.tables.items() for group in table.whole_groups]
     staged = execute(
         connection,
         "stage_gone",
         scope,
         full=kept is not None,
         **as_arrays(["gone_tables", "gone_groups", "gone_ids"], gone),
-        **as_arrays(["emptied_tables", "emptied_groups"], changes.emptied),
+        **as_arrays(["whole_tables", "whole_groups"], whole + changes.emptied),
     )
     ((groups, rows),) = staged.set_result(-1)
     if not rows and kept is None:

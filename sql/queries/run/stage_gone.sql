@@ -1,20 +1,16 @@
--- Stages the rows that have gone: those that were listed, and those of the tables and groups that have emptied.
--- A full scan lists none, so then they are all the stored rows that it did not stage.
+-- Stages the rows that have gone: those that were listed, and those that a scan of all of a table's group did not meet.
 insert into awsrel_staged_resources (table_name, sync_group, cq_id)
 select table_name, sync_group, unnest(ids::uuid[])
 from unnest({gone_tables}::text[], {gone_groups}::text[], {gone_ids}::text[]) as gone (table_name, sync_group, ids)
 union all
 select table_name, sync_group, cq_id
-from awsrel_resources
-where table_name = any({emptied_tables}::text[]) and sync_group = any({emptied_groups}::text[])
-    and (table_name, sync_group) in (select * from unnest({emptied_tables}::text[], {emptied_groups}::text[]))
-    and cq_id between {first_id} and {last_id}
-union all
-select table_name, sync_group, cq_id
 from awsrel_resources r
-where {full}
-    and cq_id between {first_id} and {last_id}
+where cq_id between {first_id} and {last_id}
     and ({group}::text is null or sync_group = {group})
+    and ({full} or (
+        table_name = any({whole_tables}::text[]) and sync_group = any({whole_groups}::text[])
+        and (table_name, sync_group) in (select * from unnest({whole_tables}::text[], {whole_groups}::text[]))
+    ))
     and not exists (
         select from awsrel_staged_resources s
         where (s.cq_id, s.table_name, s.sync_group) = (r.cq_id, r.table_name, r.sync_group)

@@ -1,6 +1,6 @@
 -- The tables that have stored rows in the groups that a run looks at, each with its survey if one was kept for just
 -- these slots.
-select t.table_name, t.sync_group, s.rules_hash, s.places
+select t.table_name, t.sync_group, s.rules_hash, s.index_hash, s.places
 from (
     select distinct table_name, sync_group
     from awsrel_resources

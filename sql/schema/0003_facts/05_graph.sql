@@ -17,6 +17,7 @@ create table awsrel_surveys (
     first_slot smallint not null,
     last_slot smallint not null,
     rules_hash text not null,
+    index_hash text not null,
     places text not null,
     primary key (table_name, sync_group, first_slot, last_slot)
 );
