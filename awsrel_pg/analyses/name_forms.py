@@ -16,6 +16,7 @@ from awsrel_pg.db.queries import query
 from awsrel_pg.resolve.arns import ArnPattern, ArnPatterns
 from awsrel_pg.rules.facts import DEFAULT_KIND, Catalog, each
 from awsrel_pg.rules.postgres_regex import TemplatePart, template_parts, translate
+from awsrel_pg.rules.shapes import Shape
 from awsrel_pg.version import VERSION
 
 logger = logging.getLogger(__name__)
@@ -49,13 +50,13 @@ class _Forms:
             host, path = f"^(?:{self._catalog.host_pattern(url)})$", url.path and f"^(?:{url.path})"
             for scheme in each(url.schemes) or [""]:
                 place = url.account or "{account}", url.region or "{region}"
-                yield self._to_name(("url", scheme, url.has), host, path, url.to, url.value or "{name}", *place)
+                yield from self._to_name(("url", scheme, url.has), host, path, url.to, url.value or "{name}", *place)
         for kind, facts in self._catalog.kinds.items():
             qualifier = re.escape(facts.qualifier)
             for form in facts.forms:
-                yield self._to_name(("name", "", ""), f"^(?:{form})$", "", kind)
+                yield from self._to_name(("name", "", ""), f"^(?:{form})$", "", kind)
             if qualifier:
-                yield self._to_name(("name", "", facts.qualifier), f"^(?P<name>(?:(?!{qualifier}).)+)", "", kind)
+                yield from self._to_name(("name", "", facts.qualifier), f"^(?P<name>(?:(?!{qualifier}).)+)", "", kind)
         caseless = {
             table
             for kind, facts in self._catalog.kinds.items()
@@ -69,7 +70,7 @@ class _Forms:
         shape = one.shape
         applies, pattern = ("arn", shape.service, shape.needle), f"^arn:(?P<partition_>[^:]+):{shape.pattern}$"
         if one.form.to:
-            yield self._to_name(applies, pattern, "", one.form.to, one.form.value)
+            yield from self._to_name(applies, pattern, "", one.form.to, one.form.value)
             return
         text, groups = translate(pattern)
         if one.own_shape and (not one.is_own or "{*}" in shape.text):
@@ -89,15 +90,22 @@ class _Forms:
         name: str = "{name}",
         account: str = "{account}",
         region: str = "{region}",
-    ) -> NameForm:
+    ) -> Iterator[NameForm]:
         facts, whole, path = self._catalog.kinds.get(kind, DEFAULT_KIND), translate(pattern), translate(path_pattern)
         groups = (whole.groups or [""]) + path.groups  # With no group, PostgreSQL gives the whole match as one.
-        return NameForm(
+        tables = self._tables_by_kind.get(kind, ())
+        # Many accounts have a queue of one name, so the ARN that it probably has is a much quicker way to its row.
+        if applies[0] == "url" and facts.scope == "region" and len(tables) == 1 and self._catalog.tables[tables[0]].arn:
+            shape, place = Shape(self._catalog.tables[tables[0]].arn), {"account": account, "region": region}
+            if len(others := shape.placeholders - place.keys()) == 1:
+                likely_arn = shape.build("aws", place | dict.fromkeys(others, name)) or ""
+                yield NameForm(*applies, whole.text, path.text, template_parts(likely_arn, groups), tables)
+        yield NameForm(
             *applies,
             whole.text,
             path.text,
             template_parts(name, groups),
-            self._tables_by_kind.get(kind, ()),
+            tables,
             template_parts(account, groups) if facts.scope in ("region", "account") else None,
             template_parts(region, groups) if facts.scope == "region" else None,
             facts.is_caseless,

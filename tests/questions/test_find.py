@@ -291,3 +291,19 @@ def test_an_inventory_kept_as_a_table_adds_nothing(db, dsn):
     assert db.execute("select table_name from awsrel_tables where is_copy").fetchall() == [("aws_assets",)]
     assert db.execute("select distinct source_table from aws_resource_relationships").fetchall() == [(WEB.table,)]
     assert db.execute('select "table" from awsrel_inventory').fetchall() == [(WEB.table,)]
+
+
+def test_ecs_services_that_share_an_old_arn_are_asked_about_apart(dsn):
+    old = f"arn:aws:ecs:{R}:{A}:service/api"
+    services = [
+        row(
+            "aws_ecs_cluster_services", **HERE, arn=old, service_name="api",
+            cluster_arn=f"arn:aws:ecs:{R}:{A}:cluster/{cluster}", note=arn(queue(cluster)),
+        )
+        for cluster in ("blue", "green")
+    ]  # fmt: skip
+    build(dsn, [*services, queue("blue"), queue("green")])
+    assert len(awsrel_pg.find(old, dsn)) == 2
+    with pytest.raises(Refused, match="matches 2 resources"):
+        awsrel_pg.show(old, dsn)
+    assert [one["name"] for one in awsrel_pg.show("green/api", dsn) if one["table"] == "aws_sqs_queues"] == ["green"]

@@ -15,23 +15,33 @@ returns boolean immutable
 return (in_account is null or in_account in (row_account, awsrel_arn_account(arn)) is true)
     and (in_region is null or in_region in (row_region, awsrel_arn_region(arn)) is true);
 
+-- The rows with these ARNs and aliases. A table in which an ARN has found a row is not searched for a less likely alias.
 create function awsrel_spelled_hits(spellings awsrel_spelling[], picked text) returns awsrel_hit[]
 language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
-begin
-    return array(
+declare
+    by_arn constant awsrel_hit[] := array(
         select row(s.rank, r.table_name, r.cq_id, 'name', s.spelling, null, true)::awsrel_hit
         from unnest(spellings) s
         cross join lateral (
-            select r.table_name collate "default", r.cq_id, r.account_id, r.region, r.own_arn
-            from awsrel_rows(picked) r
-            where s.spelling like 'arn:%' and hashtext(r.own_arn) = hashtext(s.spelling) and r.own_arn = s.spelling
-            union all
-            select r.table_name collate "default", r.cq_id, r.account_id, r.region, r.own_arn
-            from awsrel_rows(picked) r
-            where s.spelling not like 'arn:%' and r.aliases @> array[s.spelling] collate "C"
+            select * from awsrel_rows(picked) r
+            where hashtext(r.own_arn) = hashtext(s.spelling) and r.own_arn = s.spelling
             offset 0
         ) r
-        where (s.tables is null or r.table_name = any(s.tables) or s.spelling like 'arn:%')
+        where s.spelling like 'arn:%' and awsrel_is_in(r.account_id, r.region, r.own_arn, s.account_id, s.region)
+    );
+begin
+    return by_arn || array(
+        select row(s.rank, r.table_name, r.cq_id, 'name', s.spelling, null, true)::awsrel_hit
+        from (
+            select * from unnest(spellings) s
+            where s.spelling not like 'arn:%'
+                and not exists (select from unnest(by_arn) h where array[h.table_name] = s.tables and h.rank <= s.rank)
+            offset 0
+        ) s
+        cross join lateral (
+            select * from awsrel_rows(picked) r where r.aliases @> array[s.spelling] collate "C" offset 0
+        ) r
+        where (s.tables is null or r.table_name collate "default" = any(s.tables))
             and awsrel_is_in(r.account_id, r.region, r.own_arn, s.account_id, s.region)
     );
 end
