@@ -24,6 +24,7 @@ _COMPARISONS = {
     "null": "null",
 }
 _WITH_WILDCARDS = ("stringlike", "arnequals", "arnlike")
+# The same comparisons with the caller's key first, where an outsider can be told from its value.
 _MIRRORED = {
     ("aws:resourceaccount", "${aws:principalaccount}"): ("aws:principalaccount", "${aws:resourceaccount}"),
     ("s3:resourceaccount", "${aws:principalaccount}"): ("aws:principalaccount", "${aws:resourceaccount}"),
@@ -85,7 +86,8 @@ class ConditionReader:
             values = [value if value == "*" else self._stand_in(value) for value in values]
         else:
             shown = ", ".join(values)
-        if self._variables and len(values) == 1 and (mirrored := _MIRRORED.get((key, values[0].lower()))):
+        is_symmetric = self._variables and len(values) == 1 and not parts[1] and not parts[3]
+        if is_symmetric and (mirrored := _MIRRORED.get((key, values[0].lower()))):
             key, values = mirrored[0], [mirrored[1]]
         try:
             operands = [self._operand(name, comparison, value) for value in values]

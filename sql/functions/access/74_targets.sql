@@ -95,11 +95,34 @@ create function awsrel_iam_holders(resource awsrel_iam_resource) returns text[] 
 return array[resource.arn, split_part(resource.arn, ':', 3) || ':' || resource.account_id || ':' || resource.region];
 
 -- Whether the resource's own policy has a say in a target's actions. A trust policy has none in iam:DeleteRole.
-create function awsrel_iam_is_governed(target awsrel_iam_target) returns boolean stable
-return target.service like coalesce(
-    (select min(s.service) from awsrel_iam_sources s where s.describes = (target.resource).row_table),
-    split_part((target.resource).arn, ':', 3) || '%'
-);
+create function awsrel_iam_is_governed(target awsrel_iam_target) returns boolean
+language plpgsql stable as $$
+begin
+    return target.service like coalesce(
+        (select min(s.service) from awsrel_iam_sources s where s.describes = (target.resource).row_table),
+        split_part((target.resource).arn, ':', 3) || '%'
+    );
+end
+$$;
+
+-- What public access blocks keep from a resource: `acls`, `policies` and `snapshots`, in one text.
+create function awsrel_iam_blocked(resource awsrel_iam_resource, moment awsrel_moment) returns text
+language plpgsql stable as $$
+begin
+    return (
+        select coalesce(string_agg(value, ' '), '')
+        from unnest(awsrel_iam_holders(resource) || resource.account_id) subject,
+             lateral (select * from awsrel_iam_setting('public_access_block', subject, moment) value offset 0) found_there
+    );
+end
+$$;
+
+create function awsrel_iam_may_have_acls(bucket text, moment awsrel_moment) returns boolean
+language plpgsql stable as $$
+begin
+    return not exists (select from awsrel_iam_setting('acls_disabled', bucket, moment));
+end
+$$;
 
 -- The rules of a target's policies, ACL, grants and shares that are in force.
 create function awsrel_iam_resource_rules(target awsrel_iam_target, canonical_users jsonb, moment awsrel_moment)
@@ -109,19 +132,11 @@ declare
     resource constant awsrel_iam_resource := target.resource;
     actions constant text[] := awsrel_iam_lowered(target.actions);
     object_key constant text := substr(target.arns[1], length(resource.arn) + 2);
-    blocked text := '';
+    blocked text;
     rules awsrel_iam_rule[] := '{}';
     policy record;
     rule awsrel_iam_rule;
 begin
-    if not awsrel_iam_is_governed(target) then
-        return rules;
-    elsif target.service in ('s3', 'ec2') then
-        select concat(string_agg(value, ' '), (select min(' disabled'::text) from awsrel_iam_setting('acls_disabled', resource.arn, moment)))
-        into blocked
-        from unnest(awsrel_iam_holders(resource) || resource.account_id) subject,
-             lateral (select * from awsrel_iam_setting('public_access_block', subject, moment) value offset 0) s;
-    end if;
     for policy in
         select distinct p.kind, p.document, p.problem,
                jsonb_build_object(
@@ -130,10 +145,14 @@ begin
         from unnest(awsrel_iam_holders(resource)) held_by
         cross join lateral (select * from awsrel_detail_policies(moment) p where p.holder = held_by offset 0) p
         where p.kind in ('resource', 'trust', 'acl', 'object_acl', 'grant', 'share')
-            and (p.kind not like '%acl' or blocked not like '%disabled')
+            and (p.kind not like '%acl' or awsrel_iam_may_have_acls(p.holder, moment))
             and (p.kind <> 'object_acl' or p.name = object_key or target.is_prefix and starts_with(p.name, object_key))
-        order by 1, 2
+        order by 1, 2, 4
     loop
+        if blocked is null then
+            exit when not awsrel_iam_is_governed(target);
+            blocked := case when target.service in ('s3', 'ec2') then awsrel_iam_blocked(resource, moment) else '' end;
+        end if;
         for rule in
             select * from awsrel_iam_rules(
                 'resource', policy.source, policy.document, policy.problem, resource.account_id, target.service, actions
@@ -181,7 +200,10 @@ begin
 end
 $$;
 
-create function awsrel_iam_with_policies(target awsrel_iam_target, canonical_users jsonb, moment awsrel_moment)
+-- A caller with many targets in one account gives `membership`, the context that awsrel_iam_membership has for it.
+create function awsrel_iam_with_policies(
+    target awsrel_iam_target, canonical_users jsonb, moment awsrel_moment, membership jsonb default null
+)
 returns awsrel_iam_target
 language plpgsql stable as $$
 declare
@@ -209,7 +231,8 @@ begin
         resource.row_table, resource.row_id, array['aws:resourcetag/', split_part(resource.arn, ':', 3) || ':resourcetag/'],
         resource.row_table <> 'aws_s3_buckets', moment
     ) tags;
-    target.context := target.context || (awsrel_iam_membership(resource.account_id, 'resource', true, moment)).context
+    target.context := target.context
+        || coalesce(membership, (awsrel_iam_membership(resource.account_id, 'resource', true, moment)).context)
         || jsonb_strip_nulls(jsonb_build_object(
             'resource', case when target.is_prefix then jsonb_build_object('starts', target.arns[1]) else to_jsonb(target.arns) end,
             'aws:resourceaccount', resource.account_id,

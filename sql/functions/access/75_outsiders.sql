@@ -95,6 +95,8 @@ $$;
 -- The parties that a target's policies may let in, other than the synced users and roles.
 create function awsrel_iam_outside_parties(target awsrel_iam_target, moment awsrel_moment) returns setof text
 language plpgsql stable rows 2 as $$
+declare
+    partition constant text := split_part((target.resource).arn, ':', 2);
 begin
     return query
     with named (party) as (
@@ -111,7 +113,11 @@ begin
                  or tested.party like 'source%' and array_to_string(tested.principals, ' ') like '%service:%')
     )
     select n.party collate "default"
-    from (select party, awsrel_iam_party_name(party) as name from named) n
+    from (
+        select party, name, coalesce(awsrel_arn_account(name), name) as account_id
+        from named, awsrel_iam_party_name(party) name
+        offset 0
+    ) n
     where not case
         when n.party like any('{role:%,user:%}')
             then exists (select from awsrel_detail_principals(moment) p where p.principal = n.name offset 0)
@@ -119,7 +125,7 @@ begin
             then exists (select from awsrel_detail_principals(moment) p where p.unique_id = n.name offset 0)
         when n.party like any('{account:%,session:%}') then exists (
             select from awsrel_detail_principals(moment) p
-            where awsrel_iam_is_in(p.principal, split_part((target.resource).arn, ':', 2), coalesce(awsrel_arn_account(n.name), n.name))
+            where awsrel_iam_is_in(p.principal, partition, n.account_id)
             offset 0
         )
         else false

@@ -305,7 +305,7 @@ begin
         when awsrel_iam_is_identity(g.kind) then party is null or via_roles
             or (decisions[1]).row_id is not null and g.describes in ((decisions[1]).row_table, 'aws_iam_policies')
         when g.kind = 'acl' then g.describes = thing.row_table
-            and not exists (select from awsrel_iam_setting('acls_disabled', thing.arn, moment))
+            and awsrel_iam_may_have_acls(thing.arn, moment)
         when g.kind = 'trust' then via_roles or g.describes = thing.row_table
         else g.describes = thing.row_table and g.kind <> 'block'
     end;
@@ -313,7 +313,7 @@ begin
     perform awsrel_iam_note_gaps('Others may have access too', gaps.described || array(
         select name || ' (its policy is missing or malformed)' from unnest(awsrel_iam_unread_policies(thing, moment)) name
     ));
-    if thing.row_table = 'aws_s3_buckets' and not exists (select from awsrel_iam_setting('acls_disabled', thing.arn, moment)) then
+    if thing.row_table = 'aws_s3_buckets' and awsrel_iam_may_have_acls(thing.arn, moment) then
         raise notice 'This bucket may have ACLs enabled. Of its objects'' own ACLs, only the public grants in '
             'aws_s3_bucket_object_grants are seen.';
     end if;

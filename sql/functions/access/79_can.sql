@@ -39,11 +39,13 @@ declare
     canonical_users constant jsonb := awsrel_iam_canonical_users(moment);
     asking record;
     services text[];
+    membership jsonb;
     alike record;
 begin
     for asking in
         select c.account_id, array_agg(c) as callers from unnest(awsrel_iam_callers(principals, moment)) c group by c.account_id
     loop
+        membership := (awsrel_iam_membership(asking.account_id, 'resource', true, moment)).context;
         services := array(
             select distinct coalesce(s.service, '*')
             from unnest(asking.callers) c
@@ -52,7 +54,9 @@ begin
             where p.side = 'identity' and (s.is_allow or p.problem is not null)
         );
         for alike in
-            select array_agg(awsrel_iam_with_policies(t, canonical_users, moment)) as targets
+            select array_agg(awsrel_iam_with_policies(
+                t, canonical_users, moment, case when resource.account_id = asking.account_id then membership end
+            )) as targets
             from awsrel_iam_resources_open_to(asking.account_id, only_table, canonical_users, picked) resource
             cross join lateral (
                 select exists (

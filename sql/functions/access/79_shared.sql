@@ -257,7 +257,7 @@ begin
         where not awsrel_iam_is_identity(g.kind) and g.kind <> 'block' and g.describes = any(synced)
             and (g.kind <> 'acl' or exists (
                 select from awsrel_rows(picked) r
-                where r.table_name = g.describes and not exists (select from awsrel_iam_setting('acls_disabled', r.own_arn, moment))
+                where r.table_name = g.describes and awsrel_iam_may_have_acls(r.own_arn, moment)
             ))
     ), unknown (resource, problem) as (
         select u.resource, u.problem

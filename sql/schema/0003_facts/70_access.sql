@@ -8,6 +8,7 @@ create table awsrel_detail_principals (
     boundary text collate "C"  -- the ARN of its permissions boundary
 );
 create index awsrel_detail_principals_by_arn on awsrel_detail_principals (principal);
+create index awsrel_detail_principals_by_id on awsrel_detail_principals (unique_id);
 
 -- A user's groups, and the managed policies of a user, group or role.
 create table awsrel_detail_attachments (
