@@ -3,7 +3,8 @@
 create temporary view stamp as select timestamp '2024-03-01' as _cq_sync_time, 'aws'::text as _cq_source_name;
 
 create temporary table numbered as
-select n, account_id, 'arn:aws:iam::' || account_id || ':role/r' || n as role, 'arn:aws:s3:::b' || (n / 120 * 12 + n % 12) as bucket
+select n, account_id, 'arn:aws:iam::' || account_id || ':role/r' || n as role,
+       'arn:aws:s3:::b' || (n / 120 * 12 + n % 12) as bucket
 from generate_series(0, {roles} - 1) n, cast(100000000000 + n % 12 as text) account_id;
 
 create function pg_temp.policy(variadic statements jsonb[]) returns jsonb
@@ -16,7 +17,10 @@ create table aws_iam_roles as
 select md5(role)::uuid as _cq_id, stamp.*, account_id, role as arn, 'AROA' || upper(left(md5(role), 17)) as role_id,
        null::jsonb as permissions_boundary, jsonb_build_object('team', 't' || n % 7) as tags,
        pg_temp.policy(pg_temp.allow('sts:AssumeRole', '*', jsonb_build_object(
-           'Principal', case when n % 100 < 5 then jsonb_build_object('AWS', account_id) else '{{"Service": "lambda.amazonaws.com"}}' end
+           'Principal', case
+               when n % 100 < 5 then jsonb_build_object('AWS', account_id)
+               else '{{"Service": "lambda.amazonaws.com"}}'
+           end
        ))) as assume_role_policy_document
 from numbered, stamp;
 
@@ -33,23 +37,29 @@ select md5(role || 'own')::uuid as _cq_id, stamp.*, account_id, role as role_arn
 from numbered, stamp;
 
 create table aws_iam_policy_versions as
-select md5(name)::uuid as _cq_id, stamp.*, '100000000000' as account_id, 'arn:aws:iam::aws:policy/' || name as policy_arn,
+select md5(name)::uuid as _cq_id, stamp.*, '100000000000' as account_id,
+       'arn:aws:iam::aws:policy/' || name as policy_arn,
        true as is_default_version, pg_temp.policy(pg_temp.allow(actions, '*')) as document_json
-from (values ('Administrator', '*'), ('Reader', 's3:Get* s3:List* sqs:Get*'), ('Logger', 'logs:*')) managed (name, actions), stamp;
+from (
+    values ('Administrator', '*'), ('Reader', 's3:Get* s3:List* sqs:Get*'), ('Logger', 'logs:*')
+) managed (name, actions), stamp;
 
 create table aws_iam_role_attached_policies as
 select md5(role || 'attached')::uuid as _cq_id, stamp.*, account_id, role as role_arn,
-       'arn:aws:iam::aws:policy/' || case n / 12 % 100 when 0 then 'Administrator' when 50 then 'Reader' else 'Logger' end as policy_arn
+       'arn:aws:iam::aws:policy/'
+           || case n / 12 % 100 when 0 then 'Administrator' when 50 then 'Reader' else 'Logger' end as policy_arn
 from numbered, stamp;
 
 create table aws_s3_buckets as
-select distinct md5(bucket)::uuid as _cq_id, stamp.*, account_id, 'us-east-1' as region, bucket as arn, substr(bucket, 14) as name
+select distinct md5(bucket)::uuid as _cq_id, stamp.*, account_id, 'us-east-1' as region, bucket as arn,
+       substr(bucket, 14) as name
 from numbered, stamp;
 
 create table aws_s3_bucket_policies as
 select md5(arn || 'policy')::uuid as _cq_id, _cq_sync_time, _cq_source_name, account_id, arn as bucket_arn,
        pg_temp.policy(pg_temp.allow(
-           's3:GetObject', arn || '/*', jsonb_build_object('Principal', jsonb_build_object('AWS', (account_id::bigint + 1)::text))
+           's3:GetObject', arn || '/*',
+           jsonb_build_object('Principal', jsonb_build_object('AWS', (account_id::bigint + 1)::text))
        )) as policy_json
 from aws_s3_buckets
 where substr(name, 2)::integer % 4 = 3;

@@ -6,7 +6,7 @@ create function awsrel_iam_arn_forms(arn text, wanted text) returns setof text s
 begin atomic
     select regexp_replace(arn, f.pattern, f.replacement)
     from awsrel_iam_arn_forms f
-    where case when f.purpose = wanted and split_part(arn, ':', 3) = f.arn_service then arn ~ f.pattern end;
+    where case when f.purpose = wanted and awsrel_arn_part(arn, 'service') = f.arn_service then arn ~ f.pattern end;
 end;
 
 -- How awsrel_detail_policy_names would spell a resource. A condition names a VPC or its endpoint by a bare id.
@@ -63,7 +63,10 @@ begin
         group by 1
     )
     select n.row_table collate "default", n.row_id, n.source_column, n.policy, n.sid, n.element, target.table_name,
-           case when target.table_name = 'aws_s3_buckets' or n.written like 'arn:%:sts:%' then n.named else n.written end
+           case
+               when target.table_name = 'aws_s3_buckets' or n.written like 'arn:%:sts:%' then n.named
+               else n.written
+           end
                collate "default",
            target.account_id collate "default", target.account_id is not null
     from awsrel_detail_policy_names(moment) n

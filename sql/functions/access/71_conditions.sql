@@ -30,7 +30,9 @@ end;
 
 -- A condition that stands for something unknown, and may be true or false whatever the others are.
 create function awsrel_iam_unknown(key text, shown text) returns jsonb stable
-return jsonb_build_array(jsonb_build_object('text', shown, 'key', key, 'comparison', 'unknown', 'operands', '{}'::text[]));
+return jsonb_build_array(
+    jsonb_build_object('text', shown, 'key', key, 'comparison', 'unknown', 'operands', '{}'::text[])
+);
 
 create function awsrel_iam_literal(words text) returns text immutable
 return replace(replace(replace(replace(words, '\', '\\'), '%', '\%'), '_', '\_'), '{', '\{');
@@ -112,7 +114,10 @@ begin
                     then awsrel_iam_passes(test, known #>> '{}') end;
     elsif jsonb_typeof(known) = 'array' then
         return (
-            select case when coalesce(test.quantifier = 'all', test.is_negated) then bool_and(passes) else bool_or(passes) end
+            select case
+                when coalesce(test.quantifier = 'all', test.is_negated) then bool_and(passes)
+                else bool_or(passes)
+            end
             from jsonb_array_elements_text(known) value, awsrel_iam_passes(test, value) passes
         );
     elsif known ? 'maybe' then
@@ -209,7 +214,9 @@ begin
         known := awsrel_iam_value(context, test.key);
         if test.parties && is_not and (known is null or known ? 'starts') then
             test.operands := array(
-                select operand from unnest(test.operands, test.parties) o (operand, party) where party <> all(is_not) is not false
+                select operand
+                from unnest(test.operands, test.parties) o (operand, party)
+                where party <> all(is_not) is not false
             );
         end if;
         widest := test;

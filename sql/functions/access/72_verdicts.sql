@@ -75,7 +75,8 @@ begin
                 end if;
             elsif test.comparison <> 'null' then
                 return query
-                select greatest(earliest, operand::numeric + step)::text from unnest('{-0.001,0,0.001}'::numeric[]) step;
+                select greatest(earliest, operand::numeric + step)::text
+                from unnest('{-0.001,0,0.001}'::numeric[]) step;
             end if;
         end loop;
     end loop;
@@ -215,14 +216,17 @@ begin atomic
         select bit_or(m.actions & asked) filter (where m.layer = 'deny' and m.pending = '{}') as denied,
                array_agg(m.layer) as present,
                jsonb_agg(distinct m.source) filter (where m.source is not null) as statements,
-               jsonb_agg(distinct m.source) filter (where m.source is not null and m.layer not in ('deny', 'boundary')) as allows,
+               jsonb_agg(distinct m.source) filter (
+                   where m.source is not null and m.layer not in ('deny', 'boundary')
+               ) as allows,
                jsonb_agg(distinct m.source) filter (where m.layer = 'deny' and m.pending = '{}') as denies
         from unnest(matches) m
         where awsrel_iam_any(m.actions & asked)
     )
     select case
                when denied = asked then 'a statement denies it'
-               when not present && '{identity,role,caller}' and 'account' = any(present) then 'none of its policies allows it'
+               when not present && '{identity,role,caller}' and 'account' = any(present)
+                   then 'none of its policies allows it'
                when (present && '{identity,role,caller}') is not true
                    then 'neither its own policies nor the resource''s policy allows it'
                when not present && '{account,role,caller}' then 'the resource''s policy must allow it too, and does not'

@@ -1,4 +1,5 @@
 -- Who asks: a synced user or role, with its policies and what its requests are known to carry.
+-- In these files, `offset 0` keeps a subquery as one index lookup for each outer row, whatever the planner estimates.
 
 create type awsrel_iam_caller as (
     principal text,
@@ -39,7 +40,8 @@ begin atomic
         select string_agg(((action like any(s.actions)) <> s.not_actions)::integer::text, '')::varbit as actions
         from unnest(of_actions) action
     ) matched
-    where s.document = wanted and (s.service = of_service or s.service = '*') is true and awsrel_iam_any(matched.actions);
+    where s.document = wanted and (s.service = of_service or s.service = '*') is true
+        and awsrel_iam_any(matched.actions);
 end;
 
 -- A policy's rules. One that could not be read whole may allow or deny anything, which two more rules say.
@@ -58,16 +60,21 @@ begin atomic
     union all
     select case when account_id is null then side else 'share' end, is_allow,
            repeat('1', cardinality(of_actions))::varbit, '{%}', false, false,
-           case when account_id is not null then array[case when is_allow then 'account:' || account_id else '*' end] end,
+           case
+               when account_id is not null then array[case when is_allow then 'account:' || account_id else '*' end]
+           end,
            false,
-           awsrel_iam_unknown('unread ' || is_allow::text, format('policy %s could not be read: %s', source ->> 'policy', problem)),
+           awsrel_iam_unknown(
+               'unread ' || is_allow::text, format('policy %s could not be read: %s', source ->> 'policy', problem)
+           ),
            null, source || jsonb_build_object('effect', 'Unknown')
     from unnest('{true,false}'::boolean[]) is_allow
     where problem is not null;
 end;
 
 -- Every account has a copy of each policy that AWS manages, and any one will do.
-create function awsrel_iam_managed_policy(arn text, moment awsrel_moment) returns table (document uuid, problem text) stable
+create function awsrel_iam_managed_policy(arn text, moment awsrel_moment)
+returns table (document uuid, problem text) stable
 begin atomic
     select p.document, case when p.holder is null then 'its document is not synced' else p.problem end
     from (select) one
@@ -102,7 +109,8 @@ begin atomic
         offset 0
     ) held
     union all
-    select 'boundary', jsonb_build_object('policy', boundary, 'kind', 'boundary', 'holder', principal), m.document, m.problem
+    select 'boundary', jsonb_build_object('policy', boundary, 'kind', 'boundary', 'holder', principal), m.document,
+           m.problem
     from awsrel_iam_managed_policy(boundary, moment) m
     where boundary is not null;
 end;
@@ -160,7 +168,9 @@ end
 $$;
 
 -- A row's tags, as condition keys of some families. Where its table has no tags to read, they stay unknown.
-create function awsrel_iam_tag_keys(of_table text, of_row uuid, families text[], are_certain boolean, moment awsrel_moment)
+create function awsrel_iam_tag_keys(
+    of_table text, of_row uuid, families text[], are_certain boolean, moment awsrel_moment
+)
 returns table (context jsonb) stable
 begin atomic
     select coalesce(jsonb_object_agg(family || keys.key, keys.value), '{}')
@@ -170,13 +180,16 @@ begin atomic
         from awsrel_detail_tags(moment) t, jsonb_each(t.tags) tag
         where t.row_id = of_row and t.row_table = of_table
         union all
-        select '', 'null' from awsrel_fact_inputs i where (i.analysis, i.table_name, i.state) = ('tags', of_table, 'read')
+        select '', 'null'
+        from awsrel_fact_inputs i
+        where (i.analysis, i.table_name, i.state) = ('tags', of_table, 'read')
     ) keys, unnest(families) family;
 end;
 
 -- How a resource policy names the sessions of a role.
 create function awsrel_iam_sessions(role text) returns text immutable
-return 'session:arn:' || split_part(role, ':', 2) || ':sts::' || split_part(role, ':', 5) || ':assumed-role/'
+return 'session:arn:' || split_part(role, ':', 2) || ':sts::' || awsrel_arn_part(role, 'account')
+    || ':assumed-role/'
     || split_part(role, '/', -1) || '/';
 
 -- Synced users and roles, making a direct call over TLS.
@@ -208,9 +221,14 @@ begin
         from (
             select id, members, member.is_not,
                    direct_call || member.context || jsonb_build_object(
-                       'aws:principalaccount', id, 'kms:calleraccount', id, 'aws:sourceowner', jsonb_build_object('maybe', id)
+                       'aws:principalaccount', id, 'kms:calleraccount', id,
+                       'aws:sourceowner', jsonb_build_object('maybe', id)
                    ) as context
-            from (select split_part(arn, ':', 5) as id, array_agg(distinct arn) as members from unnest(principals) arn group by 1) a,
+            from (
+                select awsrel_arn_part(arn, 'account') as id, array_agg(distinct arn) as members
+                from unnest(principals) arn
+                group by 1
+            ) a,
                  awsrel_iam_membership(id, 'principal', true, moment) member
             offset 0
         ) account
@@ -228,3 +246,12 @@ $$;
 create function awsrel_iam_is_in(arn text, partition text, account_id text) returns boolean immutable
 return arn > ('arn:' || partition || ':iam::' || replace(account_id, '*', '')) collate "C"
     and arn < ('arn:' || partition || ':iam::' || replace(account_id, '*', '') || ';') collate "C";
+
+create function awsrel_iam_has_principals(partition text, account text, moment awsrel_moment) returns boolean
+language plpgsql stable as $$
+begin
+    return exists (
+        select from awsrel_detail_principals(moment) p where awsrel_iam_is_in(p.principal, partition, account)
+    );
+end
+$$;

@@ -18,11 +18,27 @@ create type awsrel_iam_target as (
     rules awsrel_iam_rule[]
 );
 
--- Resources get their account from their ARN, because a shared one is also listed by the accounts that it is shared with.
+-- The account in a resource's ARN comes first, because those that it is shared with list it too.
 create function awsrel_iam_resource(row_table text, row_id uuid, arn text, name text, account_id text, region text)
 returns awsrel_iam_resource immutable
 return row(
-    row_table, row_id, arn, name, coalesce(awsrel_arn_account(arn), account_id), coalesce(awsrel_arn_region(arn), nullif(region, ''))
+    row_table, row_id, arn, name, coalesce(awsrel_arn_account(arn), account_id),
+    coalesce(awsrel_arn_region(arn), nullif(region, ''))
+);
+
+-- The ARN of a row whose table has none, if it can be made from the row's id.
+create function awsrel_iam_unsynced_arn(row_table text, id text, account_id text, region text) returns text stable
+return (
+    select concat_ws(
+        ':', 'arn', case
+            when region like 'cn-%' then 'aws-cn'
+            when region like 'us-gov-%' then 'aws-us-gov'
+            else 'aws'
+        end,
+        f.arn_service, region, account_id, f.replacement || ltrim(id, '/')
+    )
+    from awsrel_iam_arn_forms f
+    where f.purpose = 'unsynced' and f.pattern = row_table and id not like 'arn:%'
 );
 
 -- What people type for an action, as a LIKE pattern over `service:action`, or as a level.
@@ -52,7 +68,7 @@ begin atomic
     cross join lateral (
         select distinct on (t.service) t.*
         from awsrel_iam_resource_types t
-        where t.arn_service = split_part(a.typical, ':', 3)
+        where t.arn_service = awsrel_arn_part(a.typical, 'service')
             and array_to_string((string_to_array(a.typical, ':'))[6:], ':') like t.pattern
             and t.is_bucket = (a.typical like 'arn:%:s3:::%')
         order by t.service, length(t.pattern) desc, t.pattern
@@ -92,7 +108,9 @@ $$;
 
 -- The holders of the policies that cover a resource: itself, and its service in its account and region.
 create function awsrel_iam_holders(resource awsrel_iam_resource) returns text[] immutable
-return array[resource.arn, split_part(resource.arn, ':', 3) || ':' || resource.account_id || ':' || resource.region];
+return array[
+    resource.arn, awsrel_arn_part(resource.arn, 'service') || ':' || resource.account_id || ':' || resource.region
+];
 
 -- Whether the resource's own policy has a say in a target's actions. A trust policy has none in iam:DeleteRole.
 create function awsrel_iam_is_governed(target awsrel_iam_target) returns boolean
@@ -100,7 +118,7 @@ language plpgsql stable as $$
 begin
     return target.service like coalesce(
         (select min(s.service) from awsrel_iam_sources s where s.describes = (target.resource).row_table),
-        split_part((target.resource).arn, ':', 3) || '%'
+        awsrel_arn_part((target.resource).arn, 'service') || '%'
     );
 end
 $$;
@@ -112,7 +130,9 @@ begin
     return (
         select coalesce(string_agg(value, ' '), '')
         from unnest(awsrel_iam_holders(resource) || resource.account_id) subject,
-             lateral (select * from awsrel_iam_setting('public_access_block', subject, moment) value offset 0) found_there
+             lateral (
+                 select * from awsrel_iam_setting('public_access_block', subject, moment) value offset 0
+             ) found_there
     );
 end
 $$;
@@ -140,7 +160,8 @@ begin
     for policy in
         select distinct p.kind, p.document, p.problem,
                jsonb_build_object(
-                   'policy', coalesce(case when p.kind <> 'object_acl' then p.name end, p.holder), 'kind', p.kind, 'holder', p.holder
+                   'policy', coalesce(case when p.kind <> 'object_acl' then p.name end, p.holder), 'kind', p.kind,
+                   'holder', p.holder
                ) as source
         from unnest(awsrel_iam_holders(resource)) held_by
         cross join lateral (select * from awsrel_detail_policies(moment) p where p.holder = held_by offset 0) p
@@ -166,7 +187,8 @@ begin
                     rule.audience := array(select split_part(party, ':', 2) from unnest(rule.principals) party);
                 end if;
                 if policy.kind = 'object_acl' and target.is_prefix then
-                    rule.conditions := coalesce(rule.conditions, '[]') || awsrel_iam_unknown('acl', 'the object''s own ACL is public');
+                    rule.conditions := coalesce(rule.conditions, '[]')
+                        || awsrel_iam_unknown('acl', 'the object''s own ACL is public');
                 end if;
             elsif policy.kind = 'share' then
                 continue when rule.principals = '{*}' and rule.conditions is null and blocked like '%snapshots%'
@@ -174,7 +196,9 @@ begin
                 rule.side := 'share';
             elsif rule.is_allow and rule.side = 'resource' and blocked like '%policies%' then
                 -- One public statement closes the whole policy to other accounts.
-                if exists (select from awsrel_detail_statements s where s.document = policy.document and s.is_public) then
+                if exists (
+                    select from awsrel_detail_statements s where s.document = policy.document and s.is_public
+                ) then
                     rule.side := 'restricted';
                 end if;
             end if;
@@ -195,7 +219,9 @@ begin
         union
         select s.table_name from awsrel_iam_sources s
         where s.is_required and s.describes = resource.row_table
-            and not exists (select from awsrel_detail_policies(moment) p where p.holder = resource.arn and p.kind = s.kind)
+            and not exists (
+                select from awsrel_detail_policies(moment) p where p.holder = resource.arn and p.kind = s.kind
+            )
     );
 end
 $$;
@@ -228,16 +254,23 @@ begin
     -- A bucket's tags count only if it has opted in, which no table says.
     select tags.context into target.context
     from awsrel_iam_tag_keys(
-        resource.row_table, resource.row_id, array['aws:resourcetag/', split_part(resource.arn, ':', 3) || ':resourcetag/'],
+        resource.row_table, resource.row_id,
+        array['aws:resourcetag/', awsrel_arn_part(resource.arn, 'service') || ':resourcetag/'],
         resource.row_table <> 'aws_s3_buckets', moment
     ) tags;
     target.context := target.context
         || coalesce(membership, (awsrel_iam_membership(resource.account_id, 'resource', true, moment)).context)
         || jsonb_strip_nulls(jsonb_build_object(
-            'resource', case when target.is_prefix then jsonb_build_object('starts', target.arns[1]) else to_jsonb(target.arns) end,
+            'resource', case
+                when target.is_prefix then jsonb_build_object('starts', target.arns[1])
+                else to_jsonb(target.arns)
+            end,
             'aws:resourceaccount', resource.account_id,
             's3:resourceaccount', case when target.service = 's3' then resource.account_id end,
-            'aws:requestedregion', case when target.service = 'iam' and resource.arn like 'arn:aws:%' then 'us-east-1' else resource.region end
+            'aws:requestedregion', case
+                when target.service = 'iam' and resource.arn like 'arn:aws:%' then 'us-east-1'
+                else resource.region
+            end
         ));
     return target;
 end

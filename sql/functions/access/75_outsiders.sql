@@ -30,7 +30,8 @@ begin atomic
 end;
 
 -- A caller that is one party, and none of the others that could be mistaken for it.
-create function awsrel_iam_outsider(party text, target awsrel_iam_target, moment awsrel_moment) returns awsrel_iam_caller
+create function awsrel_iam_outsider(party text, target awsrel_iam_target, moment awsrel_moment)
+returns awsrel_iam_caller
 language plpgsql stable as $$
 declare
     name constant text := awsrel_iam_party_name(party);
@@ -50,7 +51,8 @@ begin
             and (awsrel_iam_rank(tested.party) <= rank and not (rank = 9 and tested.party like 'network:%')
                  or rank = 1 and tested.party = 'organization:own'
                  or rank < 3 and tested.party like 'unique_id:%' and exists (
-                     select from awsrel_detail_principals(moment) p where p.unique_id = awsrel_iam_party_name(tested.party)
+                     select from awsrel_detail_principals(moment) p
+                     where p.unique_id = awsrel_iam_party_name(tested.party)
                  ))
     );
     if caller.principal_type = 'service' or caller.principal_type like 'source%' then
@@ -86,7 +88,9 @@ begin
         end if;
     elsif caller.principal_type = 'organization' then
         caller.context := caller.context
-            || jsonb_build_object('aws:principalorgid', name, 'aws:principalorgpaths', jsonb_build_object('starts', name || '/'));
+            || jsonb_build_object(
+                'aws:principalorgid', name, 'aws:principalorgpaths', jsonb_build_object('starts', name || '/')
+            );
     end if;
     return caller;
 end
@@ -113,21 +117,14 @@ begin
                  or tested.party like 'source%' and array_to_string(tested.principals, ' ') like '%service:%')
     )
     select n.party collate "default"
-    from (
-        select party, name, coalesce(awsrel_arn_account(name), name) as account_id
-        from named, awsrel_iam_party_name(party) name
-        offset 0
-    ) n
+    from (select party, awsrel_iam_party_name(party) as name from named) n
     where not case
         when n.party like any('{role:%,user:%}')
             then exists (select from awsrel_detail_principals(moment) p where p.principal = n.name offset 0)
         when n.party like 'unique_id:%'
             then exists (select from awsrel_detail_principals(moment) p where p.unique_id = n.name offset 0)
-        when n.party like any('{account:%,session:%}') then exists (
-            select from awsrel_detail_principals(moment) p
-            where awsrel_iam_is_in(p.principal, partition, n.account_id)
-            offset 0
-        )
+        when n.party like any('{account:%,session:%}')
+            then awsrel_iam_has_principals(partition, coalesce(awsrel_arn_account(n.name), n.name), moment)
         else false
     end;
 end

@@ -23,7 +23,7 @@ return case
 end;
 
 -- A Resource that has variables, or that covers only some of a bucket's objects, is tested like a condition.
-create function awsrel_iam_resource_test(rule awsrel_iam_rule, start text) returns jsonb
+create function awsrel_iam_resource_test(rule awsrel_iam_rule, arns text[]) returns jsonb
 language plpgsql stable as $$
 begin
     return (
@@ -34,7 +34,7 @@ begin
             'is_negated', rule.not_resources
         ))
         from unnest(rule.resources) pattern
-        where awsrel_iam_may_match(pattern, start)
+        where awsrel_iam_may_match(pattern, arns[1]) or awsrel_iam_may_match(pattern, arns[2])
     );
 end
 $$;
@@ -59,8 +59,7 @@ begin
         end;
         continue when layer is null;
         if rule.has_variables or target.is_prefix and (rule.resources <> '{%}' or rule.not_resources) then
-            rule.conditions := awsrel_iam_resource_test(rule, case when target.arns[2] is null then target.arns[1] else '' end)
-                || coalesce(rule.conditions, '[]');
+            rule.conditions := awsrel_iam_resource_test(rule, target.arns) || coalesce(rule.conditions, '[]');
         else
             continue when rule.not_resources
                 = (target.arns[1] like any(rule.resources) or target.arns[2] like any(rule.resources) is true);
@@ -70,13 +69,16 @@ begin
             continue;
         end if;
         tested := awsrel_iam_evaluate(
-            rule.conditions, caller.context || target.context, caller.is_not, concat(rule.source -> 'holder', rule.source -> 'policy')
+            rule.conditions, caller.context || target.context, caller.is_not,
+            concat(rule.source -> 'holder', rule.source -> 'policy')
         );
         if tested.failed is null then
             matches := matches || row(layer, rule.actions, tested.pending, rule.source)::awsrel_iam_match;
         elsif rule.is_allow and tested.failed not like 'the resource is %' then
             matches := matches
-                || row('failed', rule.actions, '{}', rule.source || jsonb_build_object('fails', tested.failed))::awsrel_iam_match;
+                || row(
+                    'failed', rule.actions, '{}', rule.source || jsonb_build_object('fails', tested.failed)
+                )::awsrel_iam_match;
         end if;
     end loop;
 
@@ -119,7 +121,11 @@ begin
     elsif not awsrel_iam_any(~chosen) then
         return actions;
     end if;
-    return array(select action from unnest(actions) with ordinality a (action, place) where get_bit(chosen, place::integer - 1) = 1);
+    return array(
+        select action
+        from unnest(actions) with ordinality a (action, place)
+        where get_bit(chosen, place::integer - 1) = 1
+    );
 end
 $$;
 
@@ -154,7 +160,11 @@ begin
         select c as caller, array(
             select rule
             from awsrel_iam_held_policies(c.principal, c.boundary, moment) p,
-                 lateral (select * from awsrel_iam_rules(p.side, p.source, p.document, p.problem, null, service, actions) offset 0) r,
+                 lateral (
+                     select *
+                     from awsrel_iam_rules(p.side, p.source, p.document, p.problem, null, service, actions)
+                     offset 0
+                 ) r,
                  lateral (select row(r.*)::awsrel_iam_rule as rule) typed
             where c.row_id is not null
         ) as held
@@ -188,7 +198,11 @@ end
 $$;
 
 create function awsrel_iam_verdict(decision awsrel_iam_decision) returns text immutable
-return case when decision.actions <> '{}' then 'allowed' when decision.conditional_actions <> '{}' then 'conditional' else 'denied' end;
+return case
+    when decision.actions <> '{}' then 'allowed'
+    when decision.conditional_actions <> '{}' then 'conditional'
+    else 'denied'
+end;
 
 -- Several decisions as one, which is the first's but for what they allow and why. Denials count only if all deny.
 create function awsrel_iam_merged(decisions awsrel_iam_decision[]) returns awsrel_iam_decision
@@ -210,19 +224,24 @@ begin
     end if;
     merged.actions := array(select distinct unnest(d.actions) collate "C" from unnest(decisions) d order by 1);
     merged.conditional_actions := array(
-        select unnest(d.conditional_actions) collate "C" from unnest(decisions) d except select unnest(merged.actions) order by 1
+        select unnest(d.conditional_actions) collate "C"
+        from unnest(decisions) d
+        except select unnest(merged.actions) order by 1
     );
     merged.conditions := array(
         select distinct unnest(d.conditions) collate "C" from unnest(decisions) d
         where not d.conditional_actions <@ merged.actions order by 1
     );
-    merged.statements := (select coalesce(jsonb_agg(distinct s), '[]') from unnest(decisions) d, jsonb_array_elements(d.statements) s);
+    merged.statements := (
+        select coalesce(jsonb_agg(distinct s), '[]') from unnest(decisions) d, jsonb_array_elements(d.statements) s
+    );
     return merged;
 end
 $$;
 
 -- What a caller can do by first assuming a role: `assuming` is the decision on that, and `as_role` the role's own.
-create function awsrel_iam_chained(assuming awsrel_iam_decision, as_role awsrel_iam_decision) returns awsrel_iam_decision
+create function awsrel_iam_chained(assuming awsrel_iam_decision, as_role awsrel_iam_decision)
+returns awsrel_iam_decision
 immutable
 return row(
     assuming.principal, assuming.principal_type, assuming.account_id, assuming.row_table, assuming.row_id,

@@ -5,10 +5,13 @@ language plpgsql stable as $$
 begin
     perform awsrel_require_details();
     perform awsrel_begin(picked);
-    perform awsrel_require(exists (select from awsrel_iam_reference), 'No run has read the policies yet. Run `awsrel-pg run`.');
+    perform awsrel_require(
+        exists (select from awsrel_iam_reference), 'No run has read the policies yet. Run `awsrel-pg run`.'
+    );
     perform awsrel_require(
         exists (select from awsrel_iam_services),
-        'No users, roles or policies are synced, so nothing can be said about access. `awsrel-pg tables` lists what to sync.'
+        'No users, roles or policies are synced, so nothing can be said about access. '
+            '`awsrel-pg tables` lists what to sync.'
     );
 end
 $$;
@@ -18,7 +21,9 @@ create function awsrel_iam_gaps(picked text) returns table (table_name text, kin
 language plpgsql stable rows 10 as $$
 declare
     moment constant awsrel_moment := awsrel_now(picked);
-    unread constant text[] := array(select distinct u.row_table from awsrel_unread_rows(moment) u where u.analysis = 'access');
+    unread constant text[] := array(
+        select distinct u.row_table from awsrel_unread_rows(moment) u where u.analysis = 'access'
+    );
     has_doubts constant boolean := awsrel_in_doubt(null, null, null, picked);
 begin
     return query
@@ -34,13 +39,17 @@ begin
         from awsrel_iam_sources s
         join awsrel_fact_inputs i on (i.analysis, i.table_name) = ('access', s.table_name)
         where s.kind <> 'other'
-            and (has_doubts or s.describes not in (select t.table_name from awsrel_tables t where t.scanned and t.row_count = 0))
+            and (has_doubts
+                 or s.describes not in (select t.table_name from awsrel_tables t where t.scanned and t.row_count = 0))
     )
     select * from sources f
     where f.reason is not null
         -- Either table of managed policies will do.
         and not (f.kind = 'managed' and f.reason = 'not synced'
-                 and exists (select from sources other where other.kind = 'managed' and other.reason is distinct from 'not synced'));
+                 and exists (
+                     select from sources other
+                     where other.kind = 'managed' and other.reason is distinct from 'not synced'
+                 ));
 end
 $$;
 
@@ -66,9 +75,11 @@ declare
     );
 begin
     if kinds <> '{}' then
-        raise notice 'The organisation has %, which were not applied because the tables do not say where they are attached. '
-            'They can only take access away.', array_to_string(kinds, ' and ');
-    elsif not exists (select from awsrel_tables where table_name = 'aws_organizations_policies' and scanned and row_count > 0) then
+        raise notice 'The organisation has %, which were not applied because the tables do not say where they are '
+            'attached. They can only take access away.', array_to_string(kinds, ' and ');
+    elsif not exists (
+        select from awsrel_tables where table_name = 'aws_organizations_policies' and scanned and row_count > 0
+    ) then
         raise notice 'No SCPs or RCPs are synced, and none were applied. They can only take access away.';
     end if;
     return kinds;
@@ -82,11 +93,14 @@ declare
     wanted constant text := awsrel_iam_action_pattern(typed);
     words constant text := left(lower(btrim(typed)), 100);
     runs constant text[] := array(select substr(':' || words || ' ', i, 3) from generate_series(1, length(words)) i);
-    is_known_service constant boolean := exists (select from awsrel_iam_services where service = split_part(words, ':', 1));
+    is_known_service constant boolean := exists (
+        select from awsrel_iam_services where service = split_part(words, ':', 1)
+    );
 begin
     if wanted in ('read', 'write', 'admin', '%:%') or exists (
         select from awsrel_iam_services s, unnest(s.actions) action
-        where (s.service = split_part(words, ':', 1) or not is_known_service) and lower(s.service || ':' || action) like wanted
+        where (s.service = split_part(words, ':', 1) or not is_known_service)
+            and lower(s.service || ':' || action) like wanted
     ) then
         return;
     end if;
@@ -116,7 +130,8 @@ end
 $$;
 
 -- The ARN of the user or role that the text names, or of the role that a function, task or instance runs as.
-create function awsrel_iam_principal(typed text, in_account text, in_region text, in_table text, picked text) returns text
+create function awsrel_iam_principal(typed text, in_account text, in_region text, in_table text, picked text)
+returns text
 language plpgsql stable as $$
 declare
     node constant awsrel_node := (awsrel_resolve(typed, in_account, in_region, in_table, picked))[1];
@@ -129,12 +144,18 @@ begin
             select distinct owner
             from unnest(reached) n
             cross join lateral (
-                select * from awsrel_edges(picked) e where (e.source_cq_id, e.source_table) = (n.cq_id, n.table_name) offset 0
+                select *
+                from awsrel_edges(picked) e
+                where (e.source_cq_id, e.source_table) = (n.cq_id, n.table_name)
+                offset 0
             ) e
             cross join awsrel_owner(e.target_table, e.target_cq_id, e.target_identifier, picked) owner
             where e.target_table in ('aws_iam_roles', 'aws_iam_instance_profiles', 'aws_ecs_task_definitions')
                 -- A task's code has its task role. Its other roles are for ECS itself.
-                and (e.source_table not like 'aws\_ecs\_%' or e.target_table <> 'aws_iam_roles' or e.source_column ilike '%task%role%')
+                and (
+                    e.source_table not like 'aws\_ecs\_%' or e.target_table <> 'aws_iam_roles'
+                        or e.source_column ilike '%task%role%'
+                )
         );
         roles := array(select n from unnest(reached) n where n.table_name = 'aws_iam_roles');
     end loop;

@@ -21,15 +21,30 @@ begin
         with attachments as materialized (
             select a.holder, a.attached
             from unnest(admitted) account,
-                 lateral (select * from awsrel_detail_attachments(moment) a where awsrel_iam_is_in(a.holder, partition, account) offset 0) a
+                 lateral (
+                     select *
+                     from awsrel_detail_attachments(moment) a
+                     where awsrel_iam_is_in(a.holder, partition, account)
+                     offset 0
+                 ) a
         ), policies (holders, document, problem) as (
             select a.holders, m.document, m.problem
-            from (select attached, array_agg(holder) as holders from attachments where not awsrel_iam_is_group(attached) group by 1) a,
+            from (
+                select attached, array_agg(holder) as holders
+                from attachments
+                where not awsrel_iam_is_group(attached)
+                group by 1
+            ) a,
                  awsrel_iam_managed_policy(a.attached, moment) m
             union all
             select array[p.holder], p.document, p.problem
             from unnest(admitted) account,
-                 lateral (select * from awsrel_detail_policies(moment) p where awsrel_iam_is_in(p.holder, partition, account) offset 0) p
+                 lateral (
+                     select *
+                     from awsrel_detail_policies(moment) p
+                     where awsrel_iam_is_in(p.holder, partition, account)
+                     offset 0
+                 ) p
             where p.kind = 'inline'
         ), holders as materialized (
             select unnest(p.holders) as holder
@@ -40,7 +55,8 @@ begin
                     and case
                         when s.not_resources then true
                         when s.has_variables or target.is_prefix or target.arns[2] is not null then exists (
-                            select from unnest(s.resources) pattern, unnest(target.arns) arn where awsrel_iam_may_match(pattern, arn)
+                            select from unnest(s.resources) pattern, unnest(target.arns) arn
+                            where awsrel_iam_may_match(pattern, arn)
                         )
                         else target.arns[1] like any(s.resources)
                     end
@@ -56,17 +72,19 @@ begin
         from awsrel_detail_principals(moment) p
         where array_to_string(named, ' ') ~ '\*|role:|user:|session:|unique_id:'
             and awsrel_iam_is_in(p.principal, partition, own_account)
-            and named && array['*', 'role:' || p.principal, 'user:' || p.principal, 'unique_id:' || p.unique_id, awsrel_iam_sessions(p.principal)] collate "default"
+            and named && array[
+                '*', 'role:' || p.principal, 'user:' || p.principal, 'unique_id:' || p.unique_id,
+                awsrel_iam_sessions(p.principal)
+            ] collate "default"
     );
 end
 $$;
 
 -- Whether an organisation is one whose every member is synced, so that its users and roles are all listed by name.
-create function awsrel_iam_is_wholly_synced(organization text, partition text, moment awsrel_moment) returns boolean stable
+create function awsrel_iam_is_wholly_synced(organization text, partition text, moment awsrel_moment)
+returns boolean stable
 return (
-    select bool_and(exists (
-        select from awsrel_detail_principals(moment) p where awsrel_iam_is_in(p.principal, partition, s.subject) offset 0
-    ))
+    select bool_and(awsrel_iam_has_principals(partition, s.subject, moment))
     from awsrel_detail_access_settings(moment) s
     where s.setting = 'listed_organization' and s.value = organization
 ) is true;
@@ -81,7 +99,9 @@ declare
 begin
     for party in select awsrel_iam_outside_parties(target, moment) loop
         continue when party like 'organization:%'
-            and awsrel_iam_is_wholly_synced(awsrel_iam_party_name(party), split_part((target.resource).arn, ':', 2), moment);
+            and awsrel_iam_is_wholly_synced(
+                awsrel_iam_party_name(party), split_part((target.resource).arn, ':', 2), moment
+            );
         caller := awsrel_iam_outsider(party, target, moment);
         if party like 'source%' then
             continue when caller.names <> '{}';
@@ -126,10 +146,14 @@ begin
                 callers := array[awsrel_iam_outsider(only_for, target, moment)];
             end if;
         end if;
-        decisions := decisions || array(select d from awsrel_iam_decide(callers, array[target], moment, only_for is not null) d);
+        decisions := decisions || array(
+            select d from awsrel_iam_decide(callers, array[target], moment, only_for is not null) d
+        );
     end loop;
 
-    for merged in select awsrel_iam_merged(array_agg(d)) as decision from unnest(decisions) d group by d.principal collate "C" loop
+    for merged in
+        select awsrel_iam_merged(array_agg(d)) as decision from unnest(decisions) d group by d.principal collate "C"
+    loop
         decision := merged.decision;
         if decision.row_id is null and decision.principal_type in ('user', 'role') and decision.reason is null then
             decision.conditional_actions := decision.actions || decision.conditional_actions;
@@ -143,7 +167,8 @@ $$;
 
 -- Adds those who can assume a role that has access, however many steps away. Services are left out: what matters
 -- there is who can make the service use the role.
-create function awsrel_iam_with_assumers(direct awsrel_iam_decision[], moment awsrel_moment) returns awsrel_iam_decision[]
+create function awsrel_iam_with_assumers(direct awsrel_iam_decision[], moment awsrel_moment)
+returns awsrel_iam_decision[]
 language plpgsql stable as $$
 declare
     known awsrel_iam_decision[] := direct;
@@ -162,7 +187,8 @@ begin
                     ))
             ) way
             cross join awsrel_iam_access_to(
-                awsrel_iam_resource(role.row_table, role.row_id, role.principal, null, null, null), null, way.action, null, moment
+                awsrel_iam_resource(role.row_table, role.row_id, role.principal, null, null, null), null, way.action,
+                null, moment
             ) assuming
             cross join lateral (select awsrel_iam_chained(assuming, role) as chained offset 0) c
             where assuming.principal_type <> 'service'
@@ -192,10 +218,9 @@ begin
         when words ~ '^[a-z0-9-]+(\.[a-z0-9-]+)?\.amazonaws\.com$' then 'service:' || words
         when words = account or words like 'arn:%:iam::%:root' then 'account:' || account
         when words ~ '^arn:[^:]+:iam::\d{12}:(oidc|saml)-provider/' then 'identity_provider:' || words
-        when words ~ '^arn:[^:]+:iam::\d{12}:(role|user)/' and not exists (
-            select from awsrel_detail_principals(awsrel_now(picked)) p
-            where awsrel_iam_is_in(p.principal, split_part(words, ':', 2), account)
-        ) then split_part(split_part(words, ':', 6), '/', 1) || ':' || words
+        when words ~ '^arn:[^:]+:iam::\d{12}:(role|user)/'
+            and not awsrel_iam_has_principals(split_part(words, ':', 2), account, awsrel_now(picked))
+            then split_part(split_part(words, ':', 6), '/', 1) || ':' || words
         else 'synced:' || awsrel_iam_principal(typed, null, null, null, picked)
     end;
 end
@@ -209,11 +234,14 @@ create function awsrel_iam_resource_typed(
 language plpgsql stable as $$
 declare
     node awsrel_node := (awsrel_resolve(typed, in_account, in_region, in_table, picked))[1];
-    words constant text := btrim(typed);
+    words constant text := btrim(typed, E' \t\r\n"''');
+    stem constant text := rtrim(node.identifier, ':*');  -- A log group's ARN ends with these.
 begin
-    if node.table_name = 'aws_kms_aliases' and wanted not like '%alias' then  -- A request to an alias is one to its key.
+    -- A request to an alias is one to its key.
+    if node.table_name = 'aws_kms_aliases' and wanted not like '%alias' then
         node := coalesce((
-            select owner from awsrel_edges(picked) e, awsrel_owner(e.target_table, e.target_cq_id, e.target_identifier, picked) owner
+            select owner
+            from awsrel_edges(picked) e, awsrel_owner(e.target_table, e.target_cq_id, e.target_identifier, picked) owner
             where (e.source_cq_id, e.source_table, e.target_table) = (node.cq_id, node.table_name, 'aws_kms_keys')
             limit 1
         ), node);
@@ -221,12 +249,15 @@ begin
     perform awsrel_require(not node.missing, format(
         '%s is gone or not synced, so its policy and who has access to it are unknown.', awsrel_plain(node.identifier)
     ));
-    resource := awsrel_iam_resource(node.table_name, node.cq_id, node.identifier, node.name, node.account_id, node.region);
+    node.identifier := coalesce(
+        awsrel_iam_unsynced_arn(node.table_name, node.identifier, node.account_id, node.region), node.identifier
+    );
+    resource := awsrel_iam_resource(
+        node.table_name, node.cq_id, node.identifier, node.name, node.account_id, node.region
+    );
     if node.table_name = 'aws_s3_buckets' and words ilike 's3%://%/_%' then
         part := resource.arn || substring(words from '://[^/]+(/.+)$');
-    elsif starts_with(words, rtrim(resource.arn, ':*')) and substr(words, length(rtrim(resource.arn, ':*')) + 1) like any('{/%,:_%}')
-        and words <> rtrim(resource.arn, ':*') || ':*'
-    then
+    elsif starts_with(words, stem) and substr(words, length(stem) + 1) ~ '^(/|:(?!\*$).)' then
         part := words;
     end if;
 end
@@ -239,12 +270,39 @@ begin
     if not exists (select from awsrel_iam_targets(resource, part, awsrel_iam_action_pattern(typed_action))) then
         perform awsrel_iam_require_action(typed_action);
         perform awsrel_require(false, format(
-            'AWS does not authorise %s on %s. %s', awsrel_plain(typed_action), awsrel_plain(coalesce(part, resource.arn)),
+            'AWS does not authorise %s on %s. %s', awsrel_plain(typed_action),
+            awsrel_plain(coalesce(part, resource.arn)),
             case when exists (select from awsrel_iam_targets(resource, part, '%:%'))
                  then 'Ask about read, write or admin to see the actions that it has.'
                  else 'IAM has no actions for one resource of this type.' end
         ));
     end if;
+end
+$$;
+
+-- The tables that could give more access to a resource: to anyone, or to the principal of one decision.
+create function awsrel_iam_gaps_about(resource awsrel_iam_resource, decision awsrel_iam_decision, picked text)
+returns table (table_name text, reason text)
+language plpgsql stable as $$
+declare
+    moment constant awsrel_moment := awsrel_now(picked);
+    partition constant text := split_part(resource.arn, ':', 2);
+begin
+    return query
+    select g.table_name, g.reason
+    from awsrel_iam_gaps(picked) g
+    where case
+        when awsrel_iam_is_identity(g.kind) then decision.principal is null
+            or decision.row_id is not null and g.describes in (decision.row_table, 'aws_iam_policies')
+        when g.kind = 'acl' then g.describes = resource.row_table and awsrel_iam_may_have_acls(resource.arn, moment)
+        else g.describes = resource.row_table and g.kind <> 'block'
+    end
+    union all
+    select unnest(awsrel_iam_unread_policies(resource, moment)), 'its policy is missing or malformed'
+    union all
+    -- Every account has roles, if only those of AWS's own services.
+    select 'aws_iam_roles', 'nothing from account ' || coalesce(resource.account_id, 'of this resource')
+    where decision.principal is null and not awsrel_iam_has_principals(partition, resource.account_id, moment);
 end
 $$;
 
@@ -271,9 +329,13 @@ declare
     guardrails text[];
 begin
     perform awsrel_iam_begin(picked);
-    perform awsrel_require(length(action) <= 200 and action ~ '\S', 'Give an action such as s3:GetObject, or read, write or admin.');
+    perform awsrel_require(
+        length(action) <= 200 and action ~ '\S', 'Give an action such as s3:GetObject, or read, write or admin.'
+    );
     if action ~ '^\s*(arn:|s3://)' then
-        perform awsrel_require(false, 'The action is a resource. The command takes the action first; the SQL function, the resource.');
+        perform awsrel_require(
+            false, 'The action is a resource. The command takes the action first; the SQL function, the resource.'
+        );
     end if;
     asked := awsrel_iam_resource_typed(resource, wanted, in_account, in_region, in_table, picked);
     thing := asked.resource;
@@ -300,19 +362,8 @@ begin
     select coalesce(array_agg(distinct g.table_name), '{}') as tables,
            coalesce(array_agg(distinct g.table_name || ' (' || g.reason || ')'), '{}') as described
     into gaps
-    from awsrel_iam_gaps(picked) g
-    where case
-        when awsrel_iam_is_identity(g.kind) then party is null or via_roles
-            or (decisions[1]).row_id is not null and g.describes in ((decisions[1]).row_table, 'aws_iam_policies')
-        when g.kind = 'acl' then g.describes = thing.row_table
-            and awsrel_iam_may_have_acls(thing.arn, moment)
-        when g.kind = 'trust' then via_roles or g.describes = thing.row_table
-        else g.describes = thing.row_table and g.kind <> 'block'
-    end;
-    gaps.tables := gaps.tables || array(select unnest(awsrel_iam_unread_policies(thing, moment)) except select unnest(gaps.tables));
-    perform awsrel_iam_note_gaps('Others may have access too', gaps.described || array(
-        select name || ' (its policy is missing or malformed)' from unnest(awsrel_iam_unread_policies(thing, moment)) name
-    ));
+    from awsrel_iam_gaps_about(thing, case when party is not null and not via_roles then decisions[1] end, picked) g;
+    perform awsrel_iam_note_gaps('Others may have access too', gaps.described);
     if thing.row_table = 'aws_s3_buckets' and awsrel_iam_may_have_acls(thing.arn, moment) then
         raise notice 'This bucket may have ACLs enabled. Of its objects'' own ACLs, only the public grants in '
             'aws_s3_bucket_object_grants are seen.';
@@ -321,7 +372,10 @@ begin
 
     return query
     select d.principal,
-           case when not d.is_explicit and gaps.tables <> '{}' then 'unknown' else awsrel_iam_verdict(d) end,
+           case
+               when d.reason is not null and (via_roles or not d.is_explicit) and gaps.tables <> '{}' then 'unknown'
+               else awsrel_iam_verdict(d)
+           end,
            d.principal_type, d.account_id, d.row_table, d.row_id, d.principal, d.actions, d.conditional_actions,
            d.conditions, d.statements, d.via, d.reason, gaps.tables, guardrails, coalesce(asked.part, thing.arn)
     from unnest(decisions) d
@@ -331,10 +385,12 @@ begin
     if not found and gaps.tables <> '{}' then
         return query
         select '(unknown)', 'conditional', 'unknown', null, null, null::uuid, '(unknown)', '{}'::text[], '{}'::text[],
-               array['if a table that was not read allows it'], '[]'::jsonb, '{}'::text[], null, gaps.tables, guardrails,
+               array['if a table that was not read allows it'], '[]'::jsonb, '{}'::text[], null, gaps.tables,
+               guardrails,
                coalesce(asked.part, thing.arn);
     end if;
 end
 $$;
 
-comment on function awsrel_who_can_body is 'Each principal that may do an action to a resource, and the statements that decide.';
+comment on function awsrel_who_can_body is
+    'Each principal that may do an action to a resource, and the statements that decide.';

@@ -14,19 +14,29 @@ begin
         select p.holder collate "default" from awsrel_detail_policies(moment) p
         where p.document in (select s.document from awsrel_detail_statements s where s.audience && parties)
     )
-    select distinct on (r.own_arn collate "C") (listed.resource).*
-    from awsrel_rows(picked) r
-    left join awsrel_table_facts f on f.table_name = r.table_name collate "default"
-    cross join lateral (
-        select awsrel_iam_resource(r.table_name collate "default", r.cq_id, r.own_arn, r.name, r.account_id, r.region) as resource
-    ) listed
-    where r.own_arn is not null and split_part(r.own_arn, ':', 5) <> 'aws' and (only_table is null or r.table_name = only_table)
-        and (coalesce(f.role, 'resource') = 'resource' or r.table_name in (select describes from awsrel_iam_sources))
-        and (r.account_id = account and coalesce(awsrel_arn_account(r.own_arn), account) = account
-             or r.own_arn in (table admitting)
-             or exists (select from admitting where holder not like 'arn:%')
-                 and split_part(r.own_arn, ':', 3) || ':' || r.account_id || ':' || r.region in (table admitting))
-    order by r.own_arn collate "C", f.secondary is true, r.account_id = awsrel_arn_account(r.own_arn) is not true, r.table_name, r.cq_id;
+    select distinct on (r.arn collate "C")
+           (awsrel_iam_resource(r.table_name collate "default", r.cq_id, r.arn, r.name, r.account_id, r.region)).*
+    from (
+        select r.table_name, r.cq_id, r.name, r.account_id, r.region, f.secondary, coalesce(
+            r.own_arn, awsrel_iam_unsynced_arn(r.table_name collate "default", r.identifier, r.account_id, r.region)
+        ) as arn
+        from awsrel_rows(picked) r
+        left join awsrel_table_facts f on f.table_name = r.table_name collate "default"
+        where (only_table is null or r.table_name = only_table)
+            and (
+                coalesce(f.role, 'resource') = 'resource' or r.table_name in (select describes from awsrel_iam_sources)
+            )
+            and (r.account_id = account and coalesce(awsrel_arn_account(r.own_arn), account) = account
+                 or r.own_arn in (table admitting)
+                 or exists (select from admitting where holder not like 'arn:%')
+                     and concat_ws(
+                         ':', awsrel_arn_part(r.own_arn, 'service'), r.account_id, r.region
+                     ) in (table admitting))
+        offset 0
+    ) r
+    where awsrel_arn_part(r.arn, 'account') <> 'aws'
+    order by r.arn collate "C", r.secondary is true, r.account_id = awsrel_arn_account(r.arn) is not true,
+             r.table_name, r.cq_id;
 end
 $$;
 
@@ -43,7 +53,9 @@ declare
     alike record;
 begin
     for asking in
-        select c.account_id, array_agg(c) as callers from unnest(awsrel_iam_callers(principals, moment)) c group by c.account_id
+        select c.account_id, array_agg(c) as callers
+        from unnest(awsrel_iam_callers(principals, moment)) c
+        group by c.account_id
     loop
         membership := (awsrel_iam_membership(asking.account_id, 'resource', true, moment)).context;
         services := array(
@@ -87,7 +99,9 @@ begin
     while newest <> '{}' loop
         newest := array(
             select distinct on ((step.resource).arn) chained
-            from awsrel_iam_access_of(array(select (n.resource).arn from unnest(newest) n), 'sts:assumerole', 'aws_iam_roles', picked) step
+            from awsrel_iam_access_of(
+                array(select (n.resource).arn from unnest(newest) n), 'sts:assumerole', 'aws_iam_roles', picked
+            ) step
             join unnest(newest) so_far on (so_far.resource).arn = step.principal
             cross join lateral (select awsrel_iam_chained(so_far, step) as chained offset 0) c
             where (step.resource).arn <> start and ((step.resource).arn, awsrel_iam_verdict(chained)) not in (
@@ -97,7 +111,9 @@ begin
         );
         known := known || newest;
     end loop;
-    return array(select distinct on ((k.resource).arn) k from unnest(known) k order by (k.resource).arn, awsrel_iam_verdict(k));
+    return array(
+        select distinct on ((k.resource).arn) k from unnest(known) k order by (k.resource).arn, awsrel_iam_verdict(k)
+    );
 end
 $$;
 
@@ -153,7 +169,8 @@ begin
     from awsrel_iam_gaps(picked) g
     where case
         when g.describes = 'aws_iam_users' then arn like '%:user/%'
-        when awsrel_iam_is_identity(g.kind) then g.describes = 'aws_iam_policies' or via_roles or arn not like '%:user/%'
+        when awsrel_iam_is_identity(g.kind)
+            then g.describes = 'aws_iam_policies' or via_roles or arn not like '%:user/%'
         else g.kind <> 'block' and g.describes in (select t.table_name from awsrel_tables t where t.scanned)
     end;
     perform awsrel_iam_note_gaps('It may have more access', gaps.described);
@@ -175,10 +192,12 @@ begin
         group by ((way).resource).arn collate "C", (way).service collate "C", (way).level collate "C"
     )
     select (d.resource).row_table, (d.resource).row_id, (d.resource).arn, (d.resource).name, (d.resource).account_id,
-           (d.resource).region, d.service, d.level, awsrel_iam_verdict(d), d.actions, d.conditional_actions, d.conditions,
+           (d.resource).region, d.service, d.level, awsrel_iam_verdict(d), d.actions, d.conditional_actions,
+           d.conditions,
            d.statements, d.via, gaps.tables, guardrails, arn
     from by_resource, awsrel_iam_useful_ways(ways) d
-    order by d.service collate "C", array_position('{admin,write,read}', d.level), (d.resource).arn collate "C", cardinality(d.via), d.via;
+    order by d.service collate "C", array_position('{admin,write,read}', d.level), (d.resource).arn collate "C",
+             cardinality(d.via), d.via;
 
     -- No rows would say that it can do nothing.
     if not found and gaps.tables <> '{}' then
@@ -189,4 +208,5 @@ begin
 end
 $$;
 
-comment on function awsrel_can_body is 'The synced resources that a principal may act on, by service and level of access.';
+comment on function awsrel_can_body is
+    'The synced resources that a principal may act on, by service and level of access.';

@@ -3,7 +3,8 @@
 create function awsrel_iam_synced_accounts(picked text) returns text[] stable set enable_seqscan = on
 return array(
     select distinct r.account_id from awsrel_targets(picked) r
-    where r.account_id <> '' and r.table_name not like 'aws\_organizations%'  -- These list accounts that need not be synced.
+    -- An organisation's tables list accounts that need not be synced.
+    where r.account_id <> '' and r.table_name not like 'aws\_organizations%'
 );
 
 -- Whether a party is one of the synced accounts, or belongs to one.
@@ -16,7 +17,8 @@ begin
     if party_type like '%organization' then
         return exists (
             select from awsrel_detail_access_settings(awsrel_now(picked)) s
-            where s.setting in ('organization', 'described_organization', 'listed_organization') and s.value = party_name
+            where s.setting in ('organization', 'described_organization', 'listed_organization')
+                and s.value = party_name
         );
     elsif party_type in ('source_bucket', 'network') then
         return exists (
@@ -49,7 +51,8 @@ begin
     select (awsrel_iam_resource(r.table_name, r.cq_id, h.holder, r.name, r.account_id, r.region)).*
     from holders h
     cross join lateral (
-        select r.table_name collate "default", r.cq_id, r.name, r.account_id, r.region, r.table_name <> h.describes as is_other
+        select r.table_name collate "default", r.cq_id, r.name, r.account_id, r.region,
+               r.table_name <> h.describes as is_other
         from awsrel_rows(picked) r
         where hashtext(r.own_arn) = hashtext(h.holder) and r.own_arn = h.holder
         union all
@@ -65,11 +68,14 @@ begin
     select (awsrel_iam_resource(r.table_name collate "default", r.cq_id, r.own_arn, r.name, r.account_id, r.region)).*
     from holders h
     cross join lateral (select * from awsrel_rows(picked) r where r.table_name = h.describes offset 0) r
-    where h.holder not like 'arn:%' and h.holder = split_part(r.own_arn, ':', 3) || ':' || r.account_id || ':' || r.region;
+    where h.holder not like 'arn:%'
+        and h.holder = awsrel_arn_part(r.own_arn, 'service') || ':' || r.account_id || ':' || r.region;
 end
 $$;
 
-create type awsrel_iam_share as (decision awsrel_iam_decision, levels text[], is_everything boolean, any_subject boolean);
+create type awsrel_iam_share as (
+    decision awsrel_iam_decision, levels text[], is_everything boolean, any_subject boolean
+);
 
 -- What each outsider may do to one resource.
 create function awsrel_iam_shares_of(
@@ -94,9 +100,13 @@ begin
             caller := awsrel_iam_outsider(party, target, moment);
             if caller.principal_type = 'identity_provider' and party not like '%:saml-provider/%' then
                 -- Would a token do whose subject is none of those that the conditions name?
-                if exists (select from awsrel_iam_decide(array[awsrel_iam_any_subject(caller)], array[target], moment)) then
+                if exists (
+                    select from awsrel_iam_decide(array[awsrel_iam_any_subject(caller)], array[target], moment)
+                ) then
                     open_to_any_subject := open_to_any_subject || caller.principal;
-                elsif exists (select from awsrel_iam_setting('cluster_issuer', split_part(party, 'oidc-provider/', 2), moment)) then
+                elsif exists (
+                    select from awsrel_iam_setting('cluster_issuer', split_part(party, 'oidc-provider/', 2), moment)
+                ) then
                     continue;  -- These are chosen pods of a cluster of ours.
                 end if;
             end if;
@@ -120,7 +130,9 @@ language plpgsql immutable as $$
 begin
     caller.is_not := caller.is_not || 'subject:some'::text;
     caller.context := caller.context
-        || jsonb_build_object(lower(regexp_replace(caller.principal, '^.*:oidc-provider/', '')) || ':sub', '{"starts": ""}'::jsonb);
+        || jsonb_build_object(
+            lower(regexp_replace(caller.principal, '^.*:oidc-provider/', '')) || ':sub', '{"starts": ""}'::jsonb
+        );
     return caller;
 end
 $$;
@@ -133,7 +145,10 @@ declare
     resource awsrel_iam_resource;
 begin
     for resource in
-        select * from awsrel_iam_resources_admitting(accounts || array(select jsonb_object_keys(canonical_users)), picked, moment) r
+        select *
+        from awsrel_iam_resources_admitting(
+            accounts || array(select jsonb_object_keys(canonical_users)), picked, moment
+        ) r
         where (in_account is null or r.account_id = in_account) and (in_region is null or r.region = in_region)
     loop
         return query select * from awsrel_iam_shares_of(resource, accounts, canonical_users, picked, moment);
@@ -184,12 +199,15 @@ begin
     from awsrel_iam_sources s
     cross join lateral (select * from awsrel_rows(picked) r where r.table_name = s.describes offset 0) r
     where s.is_required and r.own_arn is not null
-        and not exists (select from awsrel_detail_policies(moment) p where p.holder = r.own_arn and p.kind = s.kind offset 0);
+        and not exists (
+            select from awsrel_detail_policies(moment) p where p.holder = r.own_arn and p.kind = s.kind offset 0
+        );
 end
 $$;
 
 create function awsrel_shared_body(
-    only_new boolean default false, in_account text default null, in_region text default null, sync_group text default null
+    only_new boolean default false, in_account text default null, in_region text default null,
+    sync_group text default null
 )
 returns table (
     "table" text, cq_id uuid, identifier text, name text, account_id text, region text,
@@ -213,17 +231,25 @@ begin
     perform awsrel_require_place(in_account, in_region, picked);
     accounts := awsrel_iam_synced_accounts(picked);
     if only_new then
-        perform awsrel_require(picked is null, 'What is new is known only for the current graph, not for one sync group.');
         perform awsrel_require(
-            awsrel_before() is distinct from null, 'There is no earlier sync to compare with yet. Ask again after the next sync and run.'
+            picked is null, 'What is new is known only for the current graph, not for one sync group.'
+        );
+        perform awsrel_require(
+            awsrel_before() is distinct from null,
+            'There is no earlier sync to compare with yet. Ask again after the next sync and run.'
         );
         earlier := array(select s from awsrel_iam_shares(accounts, in_account, in_region, null, awsrel_before()) s);
         unknown_before := array(
-            select p.holder from awsrel_detail_policies(awsrel_before()) p where p.problem is not null and p.kind in ('resource', 'trust')
+            select p.holder
+            from awsrel_detail_policies(awsrel_before()) p
+            where p.problem is not null and p.kind in ('resource', 'trust')
         );
     end if;
     earlier_places := (
-        select jsonb_object_agg(concat_ws(' ', ((e.decision).resource).arn, (e.decision).principal_type, (e.decision).principal), e.ordinality)
+        select jsonb_object_agg(
+            concat_ws(' ', ((e.decision).resource).arn, (e.decision).principal_type, (e.decision).principal),
+            e.ordinality
+        )
         from unnest(earlier) with ordinality e
     );
     guardrails := awsrel_iam_guardrails(moment);
@@ -232,7 +258,9 @@ begin
         where not awsrel_iam_is_identity(g.kind) and g.describes <> all(synced) order by 1
     ));
     perform awsrel_iam_note_gaps('A bucket that is listed as public may be blocked', array(
-        select g.table_name || ' (' || g.reason || ')' from awsrel_iam_gaps(picked) g where g.kind = 'block' and g.describes = any(synced)
+        select g.table_name || ' (' || g.reason || ')'
+        from awsrel_iam_gaps(picked) g
+        where g.kind = 'block' and g.describes = any(synced)
     ));
 
     return query
@@ -262,19 +290,25 @@ begin
     ), unknown (resource, problem) as (
         select u.resource, u.problem
         from awsrel_iam_unreadable_resources(picked, moment) u
-        where u.source_table not in (select g.table_name from gaps g where g.reason not like 'perhaps%' and g.reason not like 'with rows%')
+        where u.source_table not in (
+            select g.table_name from gaps g where g.reason not like 'perhaps%' and g.reason not like 'with rows%'
+        )
             and (u.resource).arn <> all(unknown_before)
-            and (in_account is null or (u.resource).account_id = in_account) and (in_region is null or (u.resource).region = in_region)
+            and (in_account is null or (u.resource).account_id = in_account)
+            and (in_region is null or (u.resource).region = in_region)
         union all
-        select awsrel_iam_resource(g.describes, null, g.table_name, null, null, null), format('%s is %s', g.table_name, g.reason)
+        select awsrel_iam_resource(g.describes, null, g.table_name, null, null, null),
+               format('%s is %s', g.table_name, g.reason)
         from gaps g
     )
     select (u.resource).row_table, (u.resource).row_id, (u.resource).arn, (u.resource).name, (u.resource).account_id,
-           (u.resource).region, '(unknown)', 'unknown', 'unknown', '{}'::text[], '{}'::text[], array[u.problem], false, false,
+           (u.resource).region, '(unknown)', 'unknown', 'unknown', '{}'::text[], '{}'::text[], array[u.problem],
+           false, false,
            '[]'::jsonb, guardrails
     from unknown u
     order by (u.resource).arn collate "C";
 end
 $$;
 
-comment on function awsrel_shared_body is 'Each resource that is public, or open to anyone outside the synced accounts.';
+comment on function awsrel_shared_body is
+    'Each resource that is public, or open to anyone outside the synced accounts.';

@@ -98,7 +98,7 @@ create table awsrel_iam_resource_types (
 create index awsrel_iam_resource_types_by_service on awsrel_iam_resource_types (arn_service);
 
 create table awsrel_iam_arn_forms (
-    purpose text not null,  -- parts, spellings or contents
+    purpose text not null,  -- parts, spellings, contents or unsynced
     arn_service text not null,
     pattern text not null,
     replacement text not null,

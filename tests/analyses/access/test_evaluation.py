@@ -271,6 +271,13 @@ def a_log_group_in_either_spelling(a, b):
 
 
 @case
+def a_parameter_whose_row_has_no_arn(a, b):
+    a.add("ssm_parameters", region=REGION, name="/app/key")
+    a.user(allow("ssm:*", f"arn:aws:ssm:{REGION}:{a.id}:parameter/other/*"))
+    return "/app/key", "ssm:GetParameter", [a.user(allow("ssm:*", f"arn:aws:ssm:{REGION}:{a.id}:parameter/app/*"))]
+
+
+@case
 def a_rest_apis_escaped_policy(a, b):
     arn = f"arn:aws:apigateway:{REGION}::/restapis/abcde12345"
     calls = policy(
@@ -319,6 +326,7 @@ def _ours(expected):
 def test_who_can(synced, name):
     resource, action, expected, options = CASES[name]
     found = verdicts(synced, resource, action, **options)
+    found.pop("(unknown)", None)  # It says that the case gave its account no users or roles.
     if "*" in expected:
         found = {who: verdict for who, verdict in found.items() if who == "*" or who.split(":")[4] in _ours(expected)}
     assert found == expected

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import awsrel_pg
 from awsrel_pg import Refused
 from awsrel_pg.cli import app
-from tests.analyses.access.estate import OUTSIDER, REGION, Estate, allow, aws, deny, policy
+from tests.analyses.access.estate import OUTSIDER, REGION, Account, Estate, allow, aws, deny, policy
 
 SEND, ASSUME, SECRET = "sqs:SendMessage", "sts:AssumeRole", "hunter2-is-secret"
 RED = {"StringEquals": {"aws:PrincipalTag/team": "red"}}
@@ -201,6 +201,9 @@ def test_missing_tables_and_columns_are_named(dsn):
 def test_an_answer_with_a_gap_is_never_empty(dsn):
     estate = Estate()
     queue = estate.account().queue(deny(principal="*", when=RED))
+    estate.sync(dsn)
+    assert [row["unread_tables"] for row in awsrel_pg.who_can(SEND, queue, dsn)] == [["aws_iam_roles"]]
+    Account(estate, queue.split(":")[4]).role()
     estate.sync(dsn, without=["iam_users"])
     assert [(row["principal"], row["unread_tables"]) for row in awsrel_pg.who_can(SEND, queue, dsn)] == [
         ("(unknown)", ["aws_iam_users"])
