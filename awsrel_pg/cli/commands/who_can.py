@@ -57,7 +57,7 @@ def print_who_can(answer: "Answer", action: str) -> None:
     part = f", {part[1:]}" if part.startswith(("/", ":")) else ""
     say(Span(action, "bold"), " on ", names.located(answer, answer.resource), part, f": {total}" if total else None)
     if not answer.rows:
-        say("No policy gives it to any user, role or outsider.")
+        say("No policy gives it to any user, role or outsider. The account's root user is never listed.")
     print_lines(line for row in answer for line in _lines(answer, row, action))
 
 

@@ -134,7 +134,14 @@ create function awsrel_iam_principal(typed text, in_account text, in_region text
 returns text
 language plpgsql stable as $$
 declare
-    node constant awsrel_node := (awsrel_resolve(typed, in_account, in_region, in_table, picked))[1];
+    -- A role often has the name of what it was made for, and is then what is meant.
+    principal_table constant text := (
+        select min(m.table_name) from awsrel_matches(left(typed, 4096), in_account, in_region, in_table, picked) m
+        where m.table_name in ('aws_iam_users', 'aws_iam_roles')
+        having count(distinct m.table_name) = 1
+    );
+    node constant awsrel_node :=
+        (awsrel_resolve(typed, in_account, in_region, coalesce(principal_table, in_table), picked))[1];
     reached awsrel_node[] := array[node];
     roles awsrel_node[] := case when node.table_name in ('aws_iam_users', 'aws_iam_roles') then reached end;
 begin

@@ -206,8 +206,8 @@ begin
 end
 $$;
 
--- The party that --principal names. It need not be synced.
-create function awsrel_iam_party_typed(typed text, picked text) returns text
+-- The party that --principal names. It need not be synced. A name is looked for first in the resource's account.
+create function awsrel_iam_party_typed(typed text, home_account text, picked text) returns text
 language plpgsql stable as $$
 declare
     words constant text := btrim(typed);
@@ -221,7 +221,11 @@ begin
         when words ~ '^arn:[^:]+:iam::\d{12}:(role|user)/'
             and not awsrel_iam_has_principals(split_part(words, ':', 2), account, awsrel_now(picked))
             then split_part(split_part(words, ':', 6), '/', 1) || ':' || words
-        else 'synced:' || awsrel_iam_principal(typed, null, null, null, picked)
+        else 'synced:' || awsrel_iam_principal(
+            typed,
+            (select home_account from awsrel_matches(left(typed, 4096), home_account, null, null, picked) limit 1),
+            null, null, picked
+        )
     end;
 end
 $$;
@@ -341,7 +345,7 @@ begin
     thing := asked.resource;
     perform awsrel_iam_require_target(thing, asked.part, action);
     if for_principal is not null then
-        party := awsrel_iam_party_typed(for_principal, picked);
+        party := awsrel_iam_party_typed(for_principal, thing.account_id, picked);
     end if;
 
     decisions := array(select d from awsrel_iam_access_to(thing, asked.part, wanted, party, moment) d);

@@ -171,7 +171,12 @@ begin
         when g.describes = 'aws_iam_users' then arn like '%:user/%'
         when awsrel_iam_is_identity(g.kind)
             then g.describes = 'aws_iam_policies' or via_roles or arn not like '%:user/%'
-        else g.kind <> 'block' and g.describes in (select t.table_name from awsrel_tables t where t.scanned)
+        else g.kind <> 'block' and (via_roles and g.kind = 'trust' or exists (
+            select from (select * from awsrel_rows(picked) r where r.table_name = g.describes limit 1) sample,
+                 awsrel_iam_targets(
+                     awsrel_iam_resource(g.describes, null, sample.own_arn, null, sample.account_id, null), null, wanted
+                 )
+        ))
     end;
     perform awsrel_iam_note_gaps('It may have more access', gaps.described);
     guardrails := awsrel_iam_guardrails(awsrel_now(picked));

@@ -24,7 +24,9 @@ BUCKET = A.bucket(
     name="site",
     ownership="BucketOwnerEnforced",
 )
-ANN = A.user(allow(SEND), allow("sqs:Get*", when={"Bool": {"aws:MultiFactorAuthPresent": "true"}}), name="ann")
+ANN = A.user(
+    allow(SEND, QUEUE), allow("sqs:Get*", QUEUE, when={"Bool": {"aws:MultiFactorAuthPresent": "true"}}), name="ann"
+)
 VENDOR = A.role(
     allow("sqs:AddPermission", QUEUE),
     name="vendor",
@@ -35,6 +37,8 @@ VENDOR = A.role(
         allow(ASSUME, None, principal=aws(ANN)),
     ],
 )
+B.user(name="ann")
+A.queue(name="vendor")
 DENIALS = {
     A.user(): "none of its policies allows it",
     A.user(allow(when=RED)): "none of its policies allows it",
@@ -65,6 +69,10 @@ def command(dsn, *arguments):
 def test_a_denial_is_explained(module_dsn, principal, reason):
     (row,) = awsrel_pg.who_can(SEND, QUEUE, module_dsn, principal=principal)
     assert (row["principal"], row["verdict"], row["reason"]) == (principal, "denied", reason)
+
+
+def test_a_principals_name_is_looked_for_in_the_resources_account(module_dsn):
+    assert [row["principal"] for row in awsrel_pg.who_can(SEND, QUEUE, module_dsn, principal="ann")] == [ANN]
 
 
 def test_a_denial_names_the_condition_that_failed(module_dsn):
@@ -142,7 +150,7 @@ def test_who_can_prints_the_chain_and_the_statements(module_dsn):
 
 
 def test_can_prints_by_service_and_level(module_dsn):
-    printed = command(module_dsn, "can", "ann", "--via-roles", "--action", "sqs:*").stdout
+    printed = command(module_dsn, "can", ANN, "--via-roles", "--action", "sqs:*").stdout
     assert [" ".join(line.split()) for line in printed.splitlines()] == [
         f"{ANN} may act on 1 resource.",
         "sqs admin: 1 resource",
@@ -156,7 +164,7 @@ def test_can_prints_by_service_and_level(module_dsn):
     ]
 
 
-@pytest.mark.parametrize("question", [["shared"], ["who-can", "read", "site"], ["can", "ann"]], ids=" ".join)
+@pytest.mark.parametrize("question", [["shared"], ["who-can", "read", "site"], ["can", ANN]], ids=" ".join)
 def test_check_and_baseline(module_dsn, tmp_path, question):
     found = json.loads(command(module_dsn, *question, "--format", "json").stdout)
     assert all({"table", "cq_id", "identifier"} <= row.keys() for row in found)
