@@ -3,6 +3,7 @@
 import shlex
 import signal
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -13,6 +14,8 @@ GROUP = Group.BUILD
 FUNCTION = "arn:aws:lambda:us-east-1:111122223333:function:api"
 QUEUE = "arn:aws:sqs:us-east-1:111122223333:jobs-dlq"
 BUCKET = "acme-prod-assets-us-east-1"
+ARCHIVE = "acme-prod-archive-us-east-1"
+READ = "s3:GetObject"
 DATABASE = "arn:aws:rds:us-east-1:111122223333:cluster:ledger"
 REGION = "eu-west-1"
 LINES_SHOWN = 8
@@ -59,6 +62,7 @@ def _ask(dsn: str) -> None:
     from awsrel_pg.cli.commands.path import print_path
     from awsrel_pg.cli.commands.show import print_show
     from awsrel_pg.cli.commands.unused import print_unused
+    from awsrel_pg.cli.commands.who_can import print_who_can
 
     changes, loose = awsrel_pg.diff(dsn), awsrel_pg.dangling(dsn, region=REGION)
     _heading("diff", f"What changed overnight? These are {LINES_SHOWN} of the {len(changes)} changes.")
@@ -73,6 +77,8 @@ def _ask(dsn: str) -> None:
     Output().give(awsrel_pg.show(FUNCTION, dsn), print_show)
     _heading(f"impact {QUEUE}", "What breaks without this queue?")
     Output().give(awsrel_pg.impact(QUEUE, dsn), print_impact)
+    _heading(f"who-can {READ} {ARCHIVE}", "Who can read this bucket?")
+    Output().give(awsrel_pg.who_can(READ, ARCHIVE, dsn), partial(print_who_can, action=READ))
 
 
 def _heading(command: str, comment: str) -> None:
