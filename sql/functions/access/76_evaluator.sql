@@ -53,7 +53,9 @@ declare
 begin
     foreach rule in array held || target.rules loop
         layer := case
-            when rule.principals is not null then awsrel_iam_layer(rule, caller, is_own_account)
+            -- A KMS grant is enough by itself even for another account's role, as Auto Scaling's role relies on.
+            when rule.principals is not null
+                then awsrel_iam_layer(rule, caller, is_own_account or rule.source ->> 'kind' = 'grant')
             when rule.is_allow then rule.side
             else 'deny'
         end;

@@ -68,14 +68,22 @@ begin
         union
         select holder from attachments where attached in (select holder from holders) is true
         union
+        select awsrel_iam_party_name(party) from unnest(named) party where party like any('{role:%,user:%}')
+        union
         select p.principal
-        from awsrel_detail_principals(moment) p
-        where array_to_string(named, ' ') ~ '\*|role:|user:|session:|unique_id:'
-            and awsrel_iam_is_in(p.principal, partition, own_account)
-            and named && array[
-                '*', 'role:' || p.principal, 'user:' || p.principal, 'unique_id:' || p.unique_id,
-                awsrel_iam_sessions(p.principal)
-            ] collate "default"
+        from (
+            select distinct coalesce(awsrel_arn_account(awsrel_iam_party_name(party)), own_account) as account
+            from unnest(named) party
+            where party like any('{*,session:%,unique_id:%}')
+        ) searched
+        cross join lateral (
+            select *
+            from awsrel_detail_principals(moment) p
+            where awsrel_iam_is_in(p.principal, partition, account)
+            offset 0
+        ) p
+        where account = own_account and '*' = any(named)
+            or named && array['unique_id:' || p.unique_id, awsrel_iam_sessions(p.principal)] collate "default"
     );
 end
 $$;
@@ -125,7 +133,9 @@ returns setof awsrel_iam_decision
 language plpgsql stable as $$
 declare
     canonical_users constant jsonb := case
-        when resource.row_table = 'aws_s3_buckets' then awsrel_iam_canonical_users(moment) else '{}'
+        when resource.row_table = 'aws_s3_buckets' and awsrel_iam_may_have_acls(resource.arn, moment)
+            then awsrel_iam_canonical_users(moment)
+        else '{}'
     end;
     target awsrel_iam_target;
     callers awsrel_iam_caller[];

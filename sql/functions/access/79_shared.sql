@@ -113,6 +113,9 @@ begin
             decisions := decisions || array(select d from awsrel_iam_decide(array[caller], array[target], moment) d);
         end loop;
     end loop;
+    if every_action = '{}' then
+        raise notice '% may be shared, but IAM has no actions for an ARN of its shape.', awsrel_plain(resource.arn);
+    end if;
     return query
     select merged, levels, (merged).actions @> every_action or (merged).conditional_actions @> every_action,
            (merged).principal = any(open_to_any_subject)

@@ -133,11 +133,13 @@ def a_key_that_aws_manages(a, b):
 
 @case
 def grants(a, b):
-    plain, constrained, denied, outside = a.role(), a.role(), a.role(deny()), b.role(allow())
-    given = [(one, ["Decrypt"], None) for one in (plain, denied, outside, b.role(), "rds.us-east-1.amazonaws.com")]
+    plain, constrained, denied, outside = a.role(), a.role(), a.role(deny()), b.role()
+    instance = b.role()
+    grantees = plain, denied, outside, session(instance, "i-1"), "rds.us-east-1.amazonaws.com"
+    given = [(one, ["Decrypt"], None) for one in grantees]
     given += [(a.role(), ["Encrypt"], None), (constrained, ["Decrypt"], {"EncryptionContextSubset": {"id": "1"}})]
     key = a.key(allow(principal=aws(a.root)), grants=given)
-    return key, DECRYPT, [plain, outside, "rds.us-east-1.amazonaws.com"], [constrained]
+    return key, DECRYPT, [plain, outside, "rds.us-east-1.amazonaws.com"], [constrained, instance]
 
 
 @case
