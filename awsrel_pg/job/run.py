@@ -96,12 +96,11 @@ def _update(request: Request, writer: Connection, reader: Connection, start: Sta
 
     with Stages(request, writer, reader, start) as stages:
         stages.plan()
-        with stages.preparing_tables():
-            changes = stages.find_changed_rows()
-            changed_keys = stages.index_targets(changes)
-            stages.add_dependants(changes, changed_keys)
-            outputs = stages.scan(changes)
-        summary = stages.write_edges(outputs, changes)
+        stages.start_preparing_tables()
+        changes = stages.find_changed_rows()
+        changed_keys = stages.index_targets(changes)
+        stages.add_dependants(changes, changed_keys)
+        summary = stages.write_edges(stages.scan(changes), changes)
         stages.record_history(summary)
         stages.derive()
         summary = stages.record_state(summary)

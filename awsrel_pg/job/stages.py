@@ -1,7 +1,7 @@
 """The stages of a run, while it holds its lock and its snapshot. run.py calls them in order."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 
 from awsrel_pg.db.connection import Connection
@@ -15,15 +15,18 @@ from awsrel_pg.job.start import Start
 from awsrel_pg.job.summary import Summary
 from awsrel_pg.job.targets import Targets
 from awsrel_pg.job.workers.output import Output
-from awsrel_pg.job.workers.pool import ROWS_WORTH_WORKERS, Pool, work_in
+from awsrel_pg.job.workers.pool import Pool, work_in
 from awsrel_pg.job.workers.tasks import Tasks
 from awsrel_pg.job.write import bookkeeping, edges, history
 from awsrel_pg.job.write.copying import Spool
 from awsrel_pg.job.write.records import record_duration, record_success
 from awsrel_pg.job.write.restamp import restamping
-from awsrel_pg.job.write.statements import execute, meanwhile
+from awsrel_pg.job.write.statements import Background, execute
 from awsrel_pg.progress import Step
 from awsrel_pg.schema import install
+
+# A scan of more rows would get ahead of a long restamp, and then sit on a table's lock until that ended.
+ROWS_WORTH_WAITING = 15_000
 
 
 class Stages(ExitStack):
@@ -55,20 +58,15 @@ class Stages(ExitStack):
             self._stored = state.with_tables(self._writer, self._stored, self._scope, self._plan.unchanged_groups)
             self._written = changes.written_places(self._plan, self._stored)
 
-    @contextmanager
-    def preparing_tables(self) -> Iterator[None]:
-        """While the block reads, the writer makes the tables on a first run, or restamps the edges on a later one."""
-        restamp = None if self._request.dry_run else restamping(self._reader, self._plan, self._scope, self._written)
-
-        def prepare() -> None:
-            if self._start.is_first:
-                install.migrate(self._writer, self._start.schema, Patience.BRIEF)
-            execute(self._writer, "writer_settings", self._scope)
-            if restamp:
-                self._writer.execute(restamp)
-
-        with meanwhile(self._writer, prepare):
-            yield
+    def start_preparing_tables(self) -> None:
+        """While the run reads, the writer makes the tables on a first run, or restamps the edges on a later one."""
+        self._background = self.enter_context(Background(self._writer))
+        if self._start.is_first:
+            self._background.start(lambda: install.migrate(self._writer, self._start.schema, Patience.BRIEF))
+        self._background.start(lambda: execute(self._writer, "writer_settings", self._scope))
+        if self._written and not self._request.dry_run:
+            restamp = restamping(self._reader, self._plan, self._scope, self._written)
+            self._background.start(lambda: self._writer.execute(restamp))
 
     def find_changed_rows(self) -> Changes:
         if not self._is_incremental:
@@ -87,31 +85,28 @@ class Stages(ExitStack):
     def add_dependants(self, changed: Changes, changed_keys: set[int] | None) -> None:
         changes.add_dependants(changed, self._reader, self._plan, self._scope, self._tasks.index, changed_keys)
 
-    def scan(self, changed: Changes) -> Iterable[Output]:
-        """A small scan is done at once. A large one waits for the writer, so that it never sits on a table's lock."""
+    def scan(self, changed: Changes) -> Iterator[Output]:
+        """Scans as the outputs are asked for."""
         selections = list(changed.selections(self._scope))
-        expected = work_in(self._plan, selections)[0]
-
-        def outputs() -> Iterator[Output]:
-            scanned = 0
-            for output in self._pool.stream(Tasks.scan_rows, selections):
-                scanned += output.rows
-                self._derivation.keep(output.facts)
-                done = min(1, scanned / max(expected, 1))
-                self._request.progress(Step(f"Scanned {scanned:,} rows ({done:.0%})", done=done))
-                yield output
-            self._request.announce("Writing the edges")
-
-        return list(outputs()) if self._is_incremental and expected < ROWS_WORTH_WORKERS else outputs()
+        expected, scanned = work_in(self._plan, selections)[0], 0
+        for output in self._pool.stream(Tasks.scan_rows, selections):
+            scanned += output.rows
+            self._derivation.keep(output.facts)
+            done = min(1, scanned / max(expected, 1))
+            self._request.progress(Step(f"Scanned {scanned:,} rows ({done:.0%})", done=done))
+            yield output
+        self._request.announce("Writing the edges")
 
     def write_edges(self, outputs: Iterable[Output], changed: Changes) -> Summary:
         found, stored = self._start.survey, self._stored
         kept = [name for name in stored.kept_tables if name not in found.tables]
+        if stored.is_empty or work_in(self._plan, changed.selections(self._scope))[0] > ROWS_WORTH_WAITING:
+            self._background.wait()
         if stored.is_empty:
             written = edges.fill(self._writer, self._scope, outputs, is_new=self._start.is_first)
         else:
-            in_full = None if self._is_incremental else kept
-            written = edges.merge(self._writer, self._scope, outputs, self._plan, changed, in_full)
+            merge = edges.Merge(self._background, self._scope, self._plan, changed)
+            written = merge.changed_rows(outputs) if self._is_incremental else merge.every_row(outputs, kept)
         total = counts.total(execute(self._writer, "stored_counts", self._scope))
         by_type = {name: total[name] for name in self._request.settings.types}
         edges.analyze(self._writer, self._scope, written, sum(by_type.values()))

@@ -62,7 +62,8 @@ def change_at_random(db, chance):
 
 
 @pytest.mark.parametrize(("mode", "seed"), [("overwrite", 1), ("overwrite", 2), ("append", 3), ("groups", 4)])
-def test_an_ordinary_run_leaves_what_a_full_one_does(db, dsn, mode, seed):
+def test_an_ordinary_run_leaves_what_a_full_one_does(db, dsn, monkeypatch, mode, seed):
+    monkeypatch.setattr("awsrel_pg.job.write.edges.MAX_WAVE_BYTES", 50_000)
     load_estate(dsn) if mode == "overwrite" else load_both_days(dsn, mode)
     chance = random.Random(seed)
     awsrel_pg.run(dsn)

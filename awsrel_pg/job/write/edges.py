@@ -1,17 +1,23 @@
 """Bringing the stored edges, rows and gaps into line with a scan's output, inside the run's one transaction."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
+from psycopg import sql
+
 from awsrel_pg.db.connection import Connection
+from awsrel_pg.db.queries import query
 from awsrel_pg.job.changes import Changes
 from awsrel_pg.job.read.plan import Plan
 from awsrel_pg.job.settings import Scope
 from awsrel_pg.job.workers.output import EDGE_COLUMNS, GAP_COLUMNS, RESOURCE_COLUMNS, Output
 from awsrel_pg.job.write.copying import copy_in_turns, deferred_indexes
-from awsrel_pg.job.write.statements import as_arrays, execute, is_quicker_by_index, statement
+from awsrel_pg.job.write.statements import Background, as_arrays, execute, is_quicker_by_index, statement
 from awsrel_pg.schema.install import EDGE_TABLE
 
+MIN_WAVE_ROWS = 3_000
+MAX_WAVE_BYTES = 32_000_000
 ANALYZE_SHARE = 0.1  # The planner's statistics are renewed once this share of the edges is new or gone.
 
 # Where an output's edges, rows and gaps go. History reads what was added from the last two tables.
@@ -38,41 +44,74 @@ def fill(connection: Connection, scope: Scope, outputs: Iterable[Output], *, is_
         return Written(copy_in_turns(connection, parts, _COLUMNS, freeze=is_new)[EDGE_TABLE], 0)
 
 
-def merge(
-    connection: Connection,
-    scope: Scope,
-    outputs: Iterable[Output],
-    plan: Plan,
-    changes: Changes,
-    kept: list[str] | None,
-) -> Written:
-    """Writes only what differs from the stored.
+class Merge:
+    """Writes only what differs from the stored. It does so in waves, while the scan goes on."""
 
-    After a full scan every stored edge is checked, but for those of the `kept` tables. Otherwise `kept` is None, and
-    the outputs hold only the rows that may have changed.
-    """
-    execute(connection, "stage", scope)
-    copied = copy_in_turns(connection, _new_or_staged(outputs), _COLUMNS, freeze=False)
-    gone = [(name, group, ids) for name, table in changes.tables.items() for group, ids in table.gone.items()]
-    whole = [(name, group) for name, table in changes.tables.items() for group in table.whole_groups]
-    staged = execute(
-        connection,
-        "stage_gone",
-        scope,
-        full=kept is not None,
-        **as_arrays(["gone_tables", "gone_groups", "gone_ids"], gone),
-        **as_arrays(["whole_tables", "whole_groups"], whole + changes.emptied),
-    )
-    ((groups, rows),) = staged.set_result(-1)
-    if not rows and kept is None:
-        return Written(copied[EDGE_TABLE], 0)
-    values = {"groups": groups, "by_index": is_quicker_by_index(rows, plan), "kept": kept}
-    stored = statement("stored_of_staged" if kept is None else "stored_in_scope", scope, **values)
-    results = execute(connection, "merge_edges", scope, stored=stored).results()
-    *_, removed, _, added = (result.rowcount for result in results)
-    execute(connection, "merge_resources", scope, **values)
-    execute(connection, "merge_gaps", scope)
-    return Written(copied[EDGE_TABLE] + added, removed)
+    def __init__(self, writer: Background, scope: Scope, plan: Plan, changes: Changes) -> None:
+        self._writer, self._connection = writer, writer.connection
+        self._scope, self._plan, self._changes = scope, plan, changes
+        self._added = self._removed = 0
+        writer.start(lambda: execute(self._connection, "stage", scope))
+
+    def changed_rows(self, outputs: Iterable[Output]) -> Written:
+        """Merges the outputs of the rows that may have changed."""
+        tables = self._changes.tables.items()
+        gone = [(name, group, ids) for name, table in tables for group, ids in table.gone.items()]
+        if gone or self._changes.emptied:
+            self._writer.start(partial(self._wave, [], gone=gone, scanned_whole=self._changes.emptied))
+        wave: list[Output] = []
+        rows = size = 0
+        for output in outputs:
+            wave.append(output)
+            rows, size = rows + output.rows, size + len(output.edges) + len(output.resources)
+            if size > MAX_WAVE_BYTES:
+                self._writer.wait()
+            if (rows >= MIN_WAVE_ROWS or size > MAX_WAVE_BYTES) and not self._writer.is_busy:
+                self._writer.start(partial(self._wave, wave))
+                wave, rows, size = [], 0, 0
+        self._writer.wait()
+        self._wave(wave, scanned_whole=[(name, group) for name, table in tables for group in table.whole_groups])
+        return self._finish()
+
+    def every_row(self, outputs: Iterable[Output], kept_tables: list[str]) -> Written:
+        """Checks every stored edge against a scan of every row, whoever wrote it, but for those of the kept tables."""
+        self._writer.wait()
+        self._wave(outputs, kept_tables=kept_tables)
+        return self._finish()
+
+    def _wave(
+        self,
+        outputs: Iterable[Output],
+        *,
+        gone: Sequence[tuple[str, str, str]] = (),
+        scanned_whole: Sequence[tuple[str, str]] = (),
+        kept_tables: list[str] | None = None,
+    ) -> None:
+        connection, scope, is_full = self._connection, self._scope, kept_tables is not None
+        self._added += copy_in_turns(connection, _new_or_staged(outputs), _COLUMNS, freeze=False)[EDGE_TABLE]
+        staged = execute(
+            connection,
+            "stage_gone",
+            scope,
+            full=is_full,
+            **as_arrays(["gone_tables", "gone_groups", "gone_ids"], gone),
+            **as_arrays(["whole_tables", "whole_groups"], scanned_whole),
+        )
+        ((groups, rows),) = staged.set_result(-1)
+        if not rows and not is_full:
+            return
+        values = {"groups": groups, "by_index": is_quicker_by_index(rows, self._plan), "kept": kept_tables}
+        stored = statement("stored_in_scope" if is_full else "stored_of_staged", scope, **values)
+        merging = [
+            statement(f"merge_{name}", scope, stored=stored, **values) for name in ("edges", "resources", "gaps")
+        ]
+        results = connection.execute(sql.SQL(";\n").join([*merging, query("run/unstage")])).results()
+        _, removed, _, added, *_ = (result.rowcount for result in results)
+        self._added, self._removed = self._added + added, self._removed + removed
+
+    def _finish(self) -> Written:
+        execute(self._connection, "list_new_rows", self._scope)
+        return Written(self._added, self._removed)
 
 
 def analyze(connection: Connection, scope: Scope, written: Written, edges: int) -> None:

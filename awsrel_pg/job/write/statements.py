@@ -1,9 +1,10 @@
 """Running the statements in sql/queries/run on the writer's connection."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
 
+import psycopg
 from psycopg import Cursor, sql
 
 from awsrel_pg.db.connection import Connection
@@ -35,15 +36,33 @@ def is_quicker_by_index(rows: int, plan: Plan) -> bool:
     return rows * groups <= MAX_SHARE_BY_INDEX * sum(table.rows for table in plan.tables.values())
 
 
-@contextmanager
-def meanwhile(connection: Connection, work: Callable[[], object]) -> Iterator[None]:
-    """Does some work on the connection while the block, which must not use it, does other work."""
-    with ThreadPoolExecutor(1) as thread:
-        working = thread.submit(work)
-        try:
-            yield
-            working.result()
-        finally:
-            while not working.done():
-                connection.cancel_safe()
-                wait([working], timeout=0.1)
+class Background(ExitStack):
+    """Does jobs on the writer's connection, in order, while the run reads. Nothing else may use it until `wait`."""
+
+    def __init__(self, connection: Connection) -> None:
+        super().__init__()
+        self.connection = connection
+        self._thread = self.enter_context(ThreadPoolExecutor(1))
+        self._jobs: list[Future[object]] = []
+        self.callback(self._cancel)
+
+    def start(self, job: Callable[[], object]) -> None:
+        self._jobs.append(self._thread.submit(job))
+
+    @property
+    def is_busy(self) -> bool:
+        """Raises the error of a job that failed."""
+        while self._jobs and self._jobs[0].done():
+            self._jobs.pop(0).result()
+        return bool(self._jobs)
+
+    def wait(self) -> None:
+        while self.is_busy:
+            wait(self._jobs[:1])
+
+    def _cancel(self) -> None:
+        self._thread.shutdown(wait=False, cancel_futures=True)
+        while running := [job for job in self._jobs if job.running()]:
+            with suppress(psycopg.Error):
+                self.connection.cancel_safe()
+            wait(running, timeout=0.1)
