@@ -1,6 +1,6 @@
 """Keeping other people's text from acting as anything but text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def printable(text: str) -> str:
@@ -18,3 +18,9 @@ def some(names: Sequence[str]) -> str:
 def spreadsheet_safe(text: str) -> str:
     """Quotes a CSV cell that a spreadsheet would run as a formula."""
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r", "\n")) else text
+
+
+def comma_separated(values: str | Iterable[str]) -> list[str]:
+    """A repeatable option's values, each of which may be several with commas between them."""
+    texts = [values] if isinstance(values, str) else values
+    return [part.strip() for text in texts for part in text.split(",")]

@@ -3,7 +3,7 @@
 import argparse
 
 from awsrel_pg.demo.cluster import throwaway_cluster
-from benchmarks import graph_files, job, patterns, printing, questions, transform, wide
+from benchmarks import access, find, graph_files, job, patterns, printing, questions, transform, wide
 from benchmarks.estate import load_copies
 from benchmarks.harness import database
 
@@ -20,6 +20,8 @@ CASES = {
     "random-ids": wide.random_ids,
     "latency": wide.latency,
     "questions": questions.speed,
+    "find": find.speed,
+    "access": access.speed,
     "printing": printing.speed,
     "draw": graph_files.speed,
     "transform": transform.speed,

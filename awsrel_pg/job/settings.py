@@ -12,6 +12,7 @@ from uuid import UUID
 from awsrel_pg.db.locks import SLOT_COUNT
 from awsrel_pg.errors import Refused
 from awsrel_pg.resolve.references import TYPES
+from awsrel_pg.text import comma_separated
 
 
 class Slots(NamedTuple):
@@ -64,8 +65,7 @@ class Settings:
 
 def listed(values: str | Iterable[str]) -> tuple[str, ...]:
     """Values given one by one or with commas between them, in a fixed order."""
-    texts = [values] if isinstance(values, str) else values
-    return tuple(sorted({part.strip() for text in texts for part in text.split(",")} - {""}))
+    return tuple(sorted(set(comma_separated(values)) - {""}))
 
 
 def edge_types(values: str | Iterable[str] | None) -> tuple[str, ...]:

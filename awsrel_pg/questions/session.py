@@ -15,6 +15,7 @@ from awsrel_pg.db.connection import Connection, connect, resolve_schema
 from awsrel_pg.db.queries import query
 from awsrel_pg.errors import Refused
 from awsrel_pg.schema import install
+from awsrel_pg.text import comma_separated
 
 CUT = "AW001"  # the SQLSTATE of the notice that awsrel_note_cut raises
 REFUSAL = "AW002"  # the SQLSTATE of awsrel_require
@@ -117,8 +118,7 @@ def filters(
 
 def listed(values: str | Iterable[str] | None) -> list[str] | None:
     """A repeatable option's values, each of which may be several with commas between them. None if there are none."""
-    texts = [values] if isinstance(values, str) else values or ()
-    return [name.strip() for text in texts for name in text.split(",")] or None
+    return comma_separated(values or ()) or None
 
 
 def _call(function: str, arguments: dict[str, object]) -> sql.Composed:

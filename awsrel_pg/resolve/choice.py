@@ -9,16 +9,13 @@ from awsrel_pg.resolve.estate import Estate
 from awsrel_pg.resolve.index import ANY_GROUP, Index, Target
 from awsrel_pg.resolve.origin import Place, home
 
-# Stands among the lookups of a choice that sync times or a group's accounts can change, which no digest covers.
-VOLATILE = b"time"
-
 _REMEMBERED = 10_000
 
 
 class Choice(Struct, gc=False):
     target: Target
     ambiguous: bool = False
-    volatile: bool = False
+    volatile: bool = False  # Sync times decided it.
 
 
 def resource_of(target: Target) -> str:
@@ -35,8 +32,10 @@ class Chooser:
             name: (estate.catalog.tables[name].secondary, estate.catalog.depth(name), name) for name in estate.layouts
         }
         # Many accounts list one shared resource, and each of them asks for it.
-        self._crowds: dict[tuple[str, ...], tuple[dict[tuple[str, ...], Choice], bytes]] = {}
-        self.lookups = b""  # those made since the caller last emptied it
+        self._choices: dict[tuple[str, ...], tuple[dict[tuple[str, ...], Choice], bytes]] = {}
+        # These two describe the choices made since the caller last reset them.
+        self.lookups = b""
+        self.is_volatile = False  # Sync times or a group's accounts can change one, and no digest covers those.
 
     def choose(self, key: str, place: Place, account: str = "", region: str = "") -> Choice | None:
         """The row for a key. `account` and `region`, if given, are where the resource must live."""
@@ -45,24 +44,25 @@ class Chooser:
             return self._choose((key, ANY_GROUP, account, region, place.group, place.source), place)
         return choice
 
-    def _choose(self, question: tuple[str, ...], place: Place) -> Choice | None:
-        if question not in self._crowds:
-            key, group, account, region = question[:4]
+    def _choose(self, search: tuple[str, ...], place: Place) -> Choice | None:
+        if search not in self._choices:
+            key, group, account, region = search[:4]
             rows, lookup = self._index.rows(group, key)
             if account or region:
                 rows = [row for row in rows if _lives_in(row, account, region)]
             if group == ANY_GROUP and rows:
-                lookup += VOLATILE
+                self.is_volatile = True
                 rows = [row for row in rows if self._is_reachable(row, place)]
             if len(rows) < 2:
                 self.lookups += lookup
                 return Choice(rows[0]) if rows else None
-            if len(self._crowds) > _REMEMBERED:
-                self._crowds = {asked: known for asked, known in self._crowds.items() if len(known[0]) > 100}
-            self._crowds[question] = self._by_holder(rows), lookup
-        crowd, lookup = self._crowds[question]
-        choice = crowd.get((place.account, place.region)) or crowd.get((place.account,)) or crowd[()]
-        self.lookups += lookup + VOLATILE * choice.volatile
+            if len(self._choices) > _REMEMBERED:
+                self._choices = {asked: known for asked, known in self._choices.items() if len(known[0]) > 100}
+            self._choices[search] = self._by_holder(rows), lookup
+        by_holder, lookup = self._choices[search]
+        choice = by_holder.get((place.account, place.region)) or by_holder.get((place.account,)) or by_holder[()]
+        self.lookups += lookup
+        self.is_volatile |= choice.volatile or search[1] == ANY_GROUP
         return choice
 
     def _is_reachable(self, row: Target, place: Place) -> bool:

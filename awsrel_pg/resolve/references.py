@@ -59,6 +59,7 @@ class Link(Struct, gc=False, eq=False):
     gap: Gap | None = None
     key: str = ""  # The target's half of an edge's key.
     lookups: bytes = b""  # The index keys that resolving it looked up, whether or not they were found.
+    is_volatile: bool = False  # It can change though none of those keys does.
     encoded: tuple[tuple[str, ...], bytes] | None = None  # kept by the writer, since many edges share a link
 
 

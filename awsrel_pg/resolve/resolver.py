@@ -63,8 +63,11 @@ class Resolver:
             return self._finished(self._by_id(reference, place))
         return self._finished(self._by_name(reference, place))
 
-    def _containers(self, origin: Origin, table: str) -> tuple[Edges, bytes]:
-        """The edges to a row's account and region, and their lookups. `table` is set for an account or region row."""
+    def _containers(self, origin: Origin, table: str) -> tuple[Edges, bytes, bool]:
+        """The edges to a row's account and region, their lookups, and whether either is volatile.
+
+        `table` is set for an account or region row.
+        """
         place = origin.place
         wanted = [(ACCOUNT, origin.account_column, place.account), (REGION, origin.region_column, place.region)]
         links = [
@@ -72,7 +75,8 @@ class Resolver:
             for link_type, column, name in wanted
             if name and place.account and link_type in self._estate.types and CONTAINERS[link_type][1] != table
         ]
-        return {(column, link.key): link for column, link in links}, b"".join([link.lookups for _, link in links])
+        edges = {(column, link.key): link for column, link in links}
+        return edges, b"".join([link.lookups for _, link in links]), any(link.is_volatile for _, link in links)
 
     def _container_of(self, link_type: str, place: Place) -> Link:
         kind, table = CONTAINERS[link_type]
@@ -98,6 +102,7 @@ class Resolver:
 
     def _finished(self, link: Link) -> Link:
         link.lookups, self._chooser.lookups = self._chooser.lookups, b""
+        link.is_volatile, self._chooser.is_volatile = self._chooser.is_volatile, False
         if link.table:
             link.key = ids.target_key(link.table, link.cq_id, link.identifier)
         return link

@@ -21,6 +21,7 @@ from awsrel_pg.rules.facts import each
 from awsrel_pg.rules.paths import ParsedRow
 
 _PASSED_OVER = Link("", gap=Gap("too_large"))
+_NO_EDGES: tuple[Edges, bytes, bool] = {}, b"", False
 
 
 class ScannedRow(Struct, gc=False):
@@ -32,6 +33,7 @@ class ScannedRow(Struct, gc=False):
     edges: Edges
     gaps: list[tuple[str, Link]]  # Each with its source_column. A missing account or region is not listed.
     lookups: bytes
+    is_volatile: bool
 
 
 class Scanner:
@@ -119,12 +121,13 @@ class Scanner:
         cq_id, resolver = cells[0] or "", self._resolver
         arn, origin = self.identity.locate(cells)
         place, parent_table, gaps = origin.place, "", []
-        edges, lookups = resolver.containers(origin, self._own_container) if self._is_source else ({}, b"")
+        edges, lookups, is_volatile = resolver.containers(origin, self._own_container) if self._is_source else _NO_EDGES
         edges = edges.copy()
         if cells[1]:
             parent, parents_place = resolver.parent(*self._parents, cells[1], place)
             place, parent_table = place if arn else parents_place, parent.table
             lookups += parent.lookups
+            is_volatile |= parent.is_volatile
             if PARENT in self._types:
                 if parent.table:
                     edges["_cq_parent_id", parent.key] = parent
@@ -140,6 +143,7 @@ class Scanner:
                     continue
                 link = resolve(reference, place)
                 looked_up.append(link.lookups)
+                is_volatile |= link.is_volatile
                 if link.table:
                     is_own = link.resource == arn != "" or (link.cq_id == cq_id and link.table == table)
                     if is_own or (path, link.key) in edges:
@@ -148,7 +152,7 @@ class Scanner:
                 if link.gap:
                     gaps.append((path, link))
             lookups = b"".join(dict.fromkeys(looked_up))
-        return ScannedRow(cq_id, cells, arn, origin, parent_table, edges, gaps, lookups)
+        return ScannedRow(cq_id, cells, arn, origin, parent_table, edges, gaps, lookups, is_volatile)
 
 
 def merge_rows(rows: list[ScannedRow]) -> list[ScannedRow]:

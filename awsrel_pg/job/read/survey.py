@@ -28,7 +28,12 @@ class Sync(NamedTuple):
     rows_without_id: int
     has_parents: bool
     checksum: str
-    places: str  # A line for each account and region: its number, and the checksum of its rows.
+    places: str  # A line for each account and region: its number, a checksum, its rows, the account and the region.
+
+    def rows_by_place(self) -> dict[tuple[str, str], int]:
+        """By account and region, either of which is empty if the table does not say."""
+        lines = (line.split("\t") for line in self.places.split("\n"))
+        return {(account, region): int(rows) for _, _, rows, account, region in lines}
 
     def has_place(self, number: int) -> bool:
         return self.places.startswith(f"{number}\t") or f"\n{number}\t" in self.places

@@ -16,7 +16,6 @@ from awsrel_pg.job.read.plan import TablePlan
 from awsrel_pg.job.read.selects import DIGEST_RANGE
 from awsrel_pg.job.workers import binary
 from awsrel_pg.job.workers.facts import FactBatch
-from awsrel_pg.resolve.choice import VOLATILE
 from awsrel_pg.resolve.index import Index
 from awsrel_pg.resolve.labels import Labels
 from awsrel_pg.resolve.origin import Origin
@@ -144,7 +143,7 @@ class _State(Struct, gc=False):
 
 def _state(row: ScannedRow, counted: list[CountedAs]) -> _State:
     place, digest = cast("tuple[int, int]", row.cells[-2:])
-    return _State(place, digest, row.lookups, VOLATILE in row.lookups, (counts.ROW, *counted))
+    return _State(place, digest, row.lookups, row.is_volatile, (counts.ROW, *counted))
 
 
 def _merged(states: Sequence[_State], rows: Sequence[ScannedRow]) -> _State:
