@@ -75,8 +75,9 @@ def status(
         return until_stable(lambda: _read(connection, name, sync_group, runs, age))
 
 
-def rows_have_changed(connection: Connection, schema: str) -> bool:
+def rows_have_changed(connection: Connection) -> bool:
     """Whether this role can see that the synced rows are no longer those of the last run. Needs a snapshot."""
+    ((schema,),) = connection.execute("select current_schema()")
     tables = _tables_that_matter(connection, schema)
     if not any(table.readable and table.name.startswith("aws_") for table in tables):
         return False

@@ -99,7 +99,7 @@ def _needs(question: str, kinds: list[UnusedKind], catalog: Catalog, available: 
         yield from ([table] for table in available if _role(table, catalog) in ("resource", "part"))
     if question == "unused":
         for kind in kinds:
-            for names in (kind.table, *kind.used_by, *kind.stand_ins):
+            for names in (kind.table, *kind.used_by, *kind.also_used_by, *kind.stand_ins):
                 yield [roles.PREFIX + name for name in names.split("|")]
     for analysis in all_analyses():
         for reader in analysis.readers() if question in analysis.questions else ():

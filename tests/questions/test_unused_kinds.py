@@ -21,7 +21,7 @@ def role(table):
 
 
 def users(kind):
-    return {PREFIX + name for names in kind.used_by for name in names.split("|")}
+    return {PREFIX + name for names in (*kind.used_by, *kind.also_used_by) for name in names.split("|")}
 
 
 @pytest.mark.parametrize("kind", load_kinds().values(), ids=load_kinds())
@@ -47,7 +47,7 @@ def test_a_kind_names_every_table_that_the_catalog_knows_to_use_it(kind):
         and not table.startswith(("aws_docdb_", "aws_neptune_"))
         and not globs.matcher(globs_for(table, load_facts().meanings.mention))(path)
     }
-    assert known - users(kind) - {PREFIX + name for name in kind.not_needed} == set()
+    assert known - users(kind) - {PREFIX + name for name in (*kind.not_needed, *kind.observers)} == set()
 
 
 @pytest.mark.parametrize(

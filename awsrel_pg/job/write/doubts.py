@@ -74,7 +74,7 @@ class Source:
         }
         return clean, list(dict.fromkeys(doubts))
 
-    def confirming(self) -> dict[str, str]:
+    def covered(self) -> dict[str, str]:
         """When a finished sync last covered most tables, under the key '', and when each other was covered since."""
         finished = {summary.time for summary in self.summaries}
         covered = {time: held for time, held in self.tables_by_time.items() if not syncs.is_unfinished(time, finished)}
@@ -109,18 +109,14 @@ def record(execute: Callable[..., Cursor[Any]], plan: Plan, *, pass_id: int, is_
             "source_name": source.name,
             "oldest_sync": min(source.refreshed.values(), default=None),
             "newest_sync": max(source.newest.values(), default=None),
+            "covered": source.covered(),
             "clean_tables": sorted(judged[source.name][0]),
         }
         for source in sources
     ]
     execute("syncs/sources", sources=Jsonb(described), has_summaries=bool(plan.survey.summaries))
-    confirming = {source.name: source.confirming() for source in sources}
-    # A source that has lost all its rows shows no later sync, so the other sources' syncs stand in for it.
-    broad = sorted(times[""] for times in confirming.values() if "" in times)
     ((has_losses,),) = execute(
         "syncs/losses",
-        confirming=Jsonb(confirming),
-        most_synced_at=broad[(len(broad) - 1) // 2] if broad else None,
         latest=Jsonb({source.name: source.latest for source in sources}),
         before_history=Jsonb([]),
         confirmed=sorted(plan.sync_groups.confirmed),

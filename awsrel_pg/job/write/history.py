@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from psycopg import Cursor
 from psycopg.types.json import Jsonb
 
+from awsrel_pg.analyses.usage import kinds_with_skipped_signs
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import Row
@@ -28,8 +29,10 @@ def update(
 
     execute("syncs/groups", groups=Jsonb(_written_groups(connection, plan.sync_groups, group)))
     estate = plan.estate
+    columns = {name: layout.columns for name, layout in estate.layouts.items()}
+    kinds = kind_rows(estate.catalog, columns, kinds_with_skipped_signs(columns, estate.skip_columns))
     parents = {name: layout.parents for name, layout in estate.layouts.items()}
-    execute("history/facts", tables=Jsonb(roles.table_rows(estate.catalog, parents)), kinds=Jsonb(kind_rows()))
+    execute("history/facts", tables=Jsonb(roles.table_rows(estate.catalog, parents)), kinds=Jsonb(kinds))
     execute(
         "history/readings",
         narrowed=narrowed_tables(estate.layouts.values(), estate.skip_columns),

@@ -34,12 +34,21 @@ return (doubt.table_name = table_name and doubt.account_id = account_id and doub
 create function awsrel_in_doubt(table_name text, account_id text, region text, picked text) returns boolean stable
 return exists (select from awsrel_sync_doubts(picked) d where awsrel_reaches(d, $1, $2, $3));
 
--- Whether a sync summary shows that a table was synced there without an error, so that no rows means no resources.
+-- The tables that a sync summary shows were synced there without an error, so that no rows means no resources.
+create function awsrel_clean_tables(account_id text, region text) returns setof text stable
+begin atomic
+    select name
+    from awsrel_sources s, unnest(s.clean_tables) name
+    where concat_ws(' ', $1, nullif($2, '')) = any(s.places)
+        and not exists (select from awsrel_doubts d where awsrel_reaches(d, name, $1, $2));
+end;
+
 create function awsrel_synced_cleanly(table_name text, account_id text, region text) returns boolean stable
-return exists (
-    select from awsrel_sources s
-    where $1 = any(s.clean_tables) and concat_ws(' ', $2, nullif($3, '')) = any(s.places)
-) and not awsrel_in_doubt($1, $2, $3, null);
+return exists (select from awsrel_clean_tables($2, $3) name where name = $1);
+
+-- When a source last finished a sync that covered a table.
+create function awsrel_resynced_at(source awsrel_sources, table_name text) returns timestamptz stable
+return greatest((source.covered ->> table_name)::timestamp, (source.covered ->> '')::timestamp) at time zone 'UTC';
 
 -- The rows that left the graph in a sync that looks partial, where it does.
 create function awsrel_vanished_rows(picked text) returns setof awsrel_departed_rows stable

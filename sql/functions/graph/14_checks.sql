@@ -15,8 +15,8 @@ return regexp_replace(words, '[\x01-\x1f\x7f-\x9f]', '?', 'g');
 
 -- The first few of a list, for a message.
 create function awsrel_some(names text[]) returns text immutable
-return awsrel_plain(array_to_string(names[:8], ', '))
-    || case when cardinality(names) > 8 then ' and ' || (cardinality(names) - 8)::text || ' more' else '' end;
+return awsrel_plain(array_to_string(names[:5], ', '))
+    || case when cardinality(names) > 5 then ' and ' || (cardinality(names) - 5)::text || ' more' else '' end;
 
 create function awsrel_graph_readings(picked text) returns setof awsrel_readings stable
 begin atomic

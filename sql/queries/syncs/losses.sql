@@ -1,11 +1,11 @@
 -- Forgets the losses that a later sync has confirmed, and adds this run's. Returns whether any rows are lost.
--- `confirming` has, for each source name, when it last synced most of its tables ('') and when it synced others since.
 delete from awsrel_losses l
-using (select {confirming}::jsonb as times) c
-where greatest(
-        (c.times -> l.source_name ->> l.table_name)::timestamp, (c.times -> l.source_name ->> '')::timestamp,
-        case when not c.times ? l.source_name then {most_synced_at}::timestamp end
-    ) at time zone 'UTC' > l.sync_time
+where l.sync_time < coalesce(
+        (select coalesce(awsrel_resynced_at(s, l.table_name), '-infinity') from awsrel_sources s
+         where s.source_name = l.source_name),
+        -- A source that has lost all its rows shows no later sync, so most of the others must have had one.
+        (select percentile_disc(0.5) within group (order by awsrel_resynced_at(s, '')) from awsrel_sources s)
+    )
     or l.sync_time is null and l.since_run < {pass_id};
 
 insert into awsrel_losses as l
