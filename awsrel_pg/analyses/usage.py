@@ -19,7 +19,7 @@ from awsrel_pg.rules.unused import Match, Sign, UsageFields, load_kinds, load_us
 
 USAGE = FactTable(
     "awsrel_usage",
-    ("kind", "in_use", "doubts", "size_bytes", "created_at", "last_used_at"),
+    ("kind", "in_use", "is_being_deleted", "doubts", "size_bytes", "created_at", "last_used_at"),
     keeps_previous=True,
 )
 NAMES = FactTable("awsrel_detail_usage_names", ("list", "name", "why"))
@@ -59,6 +59,7 @@ class _Kind:
     def __init__(self, name: str, signs: Sequence[Sign], fields: UsageFields) -> None:
         self.name, self._needs_last_use = name, fields.needs_last_use
         self._in_use = [_Matcher(sign) for sign in signs if sign.verdict == "in_use"]
+        self._being_deleted = [_Matcher(sign) for sign in signs if sign.verdict == "being_deleted"]
         self._unsure = [(sign, _Matcher(sign)) for sign in signs if sign.verdict == "unsure"]
         self._unsure.sort(key=lambda pair: pair[0].unless_named)
         self._unit = 2**30 if fields.gibibytes else 1
@@ -72,13 +73,18 @@ class _Kind:
             if field and field.path
         }
         self.columns = self.columns.union(
-            *(one.columns for one in self._in_use), *(one.columns for _, one in self._unsure)
+            *(one.columns for one in self._in_use + self._being_deleted), *(one.columns for _, one in self._unsure)
         )
 
     def read(self, synced: SyncedRow, row: ParsedRow, facts: Facts) -> None:
         owner = _first(self._owner, row)
-        if (owner and synced.account and owner != synced.account) or any(one.names(row) for one in self._in_use):
-            facts.add(USAGE, self.name, True, None, None, None, None)
+        is_being_deleted = any(one.names(row) for one in self._being_deleted)
+        if (
+            is_being_deleted
+            or (owner and synced.account and owner != synced.account)
+            or any(one.names(row) for one in self._in_use)
+        ):
+            facts.add(USAGE, self.name, True, is_being_deleted, None, None, None, None)
             return
         doubts, has_names = [], False
         for sign, matcher in self._unsure:
@@ -101,7 +107,7 @@ class _Kind:
         size = min(sum(map(int, sizes)) * self._unit, _MAX_BYTES) if sizes else None
         created, last_used = _moment(_first(self._created, row)), _moment(_first(self._last_used, row))
         if doubts or size is not None or created or last_used:
-            facts.add(USAGE, self.name, False, doubts or None, size, created, last_used)
+            facts.add(USAGE, self.name, False, False, doubts or None, size, created, last_used)
 
 
 def _first(field: Field | None, row: ParsedRow) -> str | None:

@@ -11,11 +11,12 @@ def dangling(
     region: str | None = None,
     sync_group: str | None = None,
     include_uncertain: bool = False,
+    mentions: bool = False,
 ) -> Answer:
-    """References to things that are gone, as opposed to not synced."""
+    """References to things that are gone or about to be deleted, as opposed to not synced. The riskiest come first."""
     with session(dsn, schema) as opened:
         where = filters(account, region, None, sync_group)
-        return opened.ask("awsrel_dangling", include_uncertain=include_uncertain, **where)
+        return opened.ask("awsrel_dangling", include_uncertain=include_uncertain, mentions=mentions, **where)
 
 
 def coverage(dsn: str = "", *, schema: str | None = None, sync_group: str | None = None) -> Answer:

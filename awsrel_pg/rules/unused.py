@@ -48,7 +48,7 @@ class Match(Fact, frozen=True, kw_only=True):
 
 class Sign(Match, frozen=True, kw_only=True):
     kinds: tuple[str, ...]
-    verdict: Literal["in_use", "unsure"]
+    verdict: Literal["in_use", "being_deleted", "unsure"]
     why: str = ""
     named_in: str = ""
     unless_named: bool = False

@@ -12,7 +12,7 @@ GONE = arn(queue("gone"))
 
 
 def estate():
-    dimensions = {"namespace": "AWS/SQS", "dimensions": {"QueueName": SECRET}}
+    dimensions = {"namespace": "AWS/SQS", "dimensions": {"QueueName": "gone-by-name"}}
     return [
         queue("there"),
         function("gone", Queue=GONE, Again=GONE),
@@ -41,7 +41,7 @@ def test_dangling_tells_gone_from_not_synced(dsn):
     assert {(one["name"], one["target_identifier"], len(one["fields"])) for one in answer} == {
         ("gone", GONE, 2),
         ("list", GONE, 1),
-        ("by-name", None, 1),
+        ("by-name", "gone-by-name", 1),
         ("by-id", arn(group(9)), 1),
     }
     assert said(answer, "Left out 2 whose")

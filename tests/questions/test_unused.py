@@ -43,8 +43,10 @@ def test_mentions_and_records_are_not_use_but_any_other_reference_is(dsn):
 )
 def test_a_kind_is_left_out_when_a_use_could_not_be_seen(dsn, rows, settings, reason):
     build(dsn, rows, **settings)
-    answer, found = volumes(dsn)
-    assert found == {}
+    with pytest.raises(Refused, match=f"Cannot check volumes: .*{reason}"):
+        volumes(dsn)
+    answer = awsrel_pg.unused(dsn)
+    assert (answer.rows, "volumes" in answer.left_out_kinds) == ([], True)
     assert [note for note in answer.notes if note.startswith("Left out volumes") and reason in note]
     assert not any(volumes(dsn, include_left_out=True)[1].values())
 
@@ -52,12 +54,12 @@ def test_a_kind_is_left_out_when_a_use_could_not_be_seen(dsn, rows, settings, re
 def test_the_kind_returns_once_every_slot_has_been_read_in_full(dsn):
     build(dsn, ESTATE, skip_tables="aws_ec2_instances")
     awsrel_pg.run(dsn, shard="1/2", skip_columns="tags")
-    assert volumes(dsn)[1] == {}
+    assert awsrel_pg.unused(dsn).checked_kinds == []
     awsrel_pg.run(dsn, shard="2/2", skip_columns="tags")
     assert volumes(dsn)[1] == {3: True}
     sync(dsn, ESTATE)
     awsrel_pg.run(dsn, shard="2/2", skip_columns="tags")
-    assert volumes(dsn)[1] == {}
+    assert awsrel_pg.unused(dsn).checked_kinds == []
 
 
 def test_an_answer_that_rests_on_an_empty_table_is_unverified(dsn):
@@ -66,6 +68,7 @@ def test_an_answer_that_rests_on_an_empty_table_is_unverified(dsn):
     build(dsn, [*ESTATE, volume(4, account=B), volume(5, region=R2)])
     assert volumes(dsn)[1] == {3: True, 4: False, 5: False}
     assert volumes(dsn, account=A, region=R2)[1] == {5: False}
+    assert volumes(dsn, trust_empty=True)[1] == {3: True, 4: True, 5: True}
 
 
 @pytest.mark.parametrize("cells", [{"_cq_id": None}, {"placement": "[" * 2000 + f'"{ec2_id("vol", 3)}"' + "]" * 2000}])

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 GROUP = Group.REVIEW
 EXAMPLES = 3
 CAUSES = {
+    "rows_in_doubt": "The sync looks partial",
+    "sync_partial": "The target may only be missing from that sync",
     "table_not_synced": "The table is not synced",
     "account_or_region_not_synced": "The table has no rows from that account or region",
     "target_gone": "The target is gone",
@@ -25,6 +27,8 @@ CAUSES = {
     "unknown_arn_shape": "The ARN's shape is unknown",
     "too_large": "The cell is too large or too deeply nested to scan",
     "rows_without_id": "The rows have no _cq_id",
+    "row_not_understood": "The row is not shaped as AWS documents it",
+    "malformed_policy": "The policy is malformed",
     "table_unreadable": "The table is unreadable",
     "table_skipped": "Skipped by --skip-tables",
     "columns_skipped": "Skipped by --skip-columns",
@@ -71,12 +75,15 @@ def _count(rows: Iterable["Row"]) -> str:
 
 
 def _gap_target(row: "Row") -> str:
+    if row["detail"]:
+        subject = None if row["cause"] == "rows_in_doubt" else row["identifier"] or row["table"]
+        return " ".join(filter(None, [subject, row["detail"]]))
     target = row["arn_shape"] or " or ".join(row["target_tables"]) or row["table"] or row["source_column"]
     return " ".join(filter(None, [target, row["target_account_id"], row["target_region"]]))
 
 
 def _print_examples(rows: Sequence["Row"]) -> None:
-    examples = [row for row in rows if row["cq_id"]]
+    examples = [row for row in rows if row["cq_id"] and row["source_column"]]
     lines = [
         (row["reference_count"], f"in {row['table']}.{row['source_column']}, as in row {row['cq_id']}")
         for row in examples[:EXAMPLES]

@@ -8,42 +8,128 @@ import typer
 import awsrel_pg
 from awsrel_pg.cli import names
 from awsrel_pg.cli.answers import OutputOptions
+from awsrel_pg.cli.findings import FindingsOptions
 from awsrel_pg.cli.help import Group
 from awsrel_pg.cli.options import DatabaseOptions
 from awsrel_pg.cli.output import grouped
-from awsrel_pg.cli.terminal import Line, Span, print_lines, say
+from awsrel_pg.cli.question_options import RESOURCE_HELP, AccountOption, RegionOption, TableOption
+from awsrel_pg.cli.terminal import Line, Phrase, Span, heading, print_lines, print_table, say
+from awsrel_pg.questions.naming import type_name
 
 if TYPE_CHECKING:
-    from awsrel_pg.questions.session import Answer
+    from awsrel_pg.questions.session import Answer, Row
 
 GROUP = Group.REVIEW
+KEY = ("change", "table", "identifier", "account_id", "region", "target_table", "target_identifier")
+COLOURS = {"added": "green", "created": "green", "removed": "red", "deleted": "red", "dangles": "bold red"}
 
 
 def diff(
+    resource: Annotated[
+        str | None, typer.Argument(help=f"Only this resource's changes, even if it was deleted. {RESOURCE_HELP}")
+    ] = None,
     since: Annotated[
         str | None, typer.Option(metavar="RUN|TIME", help="A run's id, a time (UTC unless it says), or '2 days'.")
     ] = None,
     sync_group: Annotated[
         str | None, typer.Option(metavar="GROUP", help="Compare the current graph with this sync group.")
     ] = None,
+    resources: Annotated[
+        bool, typer.Option("--resources", help="List the resources created and deleted, in place of the links.")
+    ] = False,
+    account: AccountOption = None,
+    region: RegionOption = None,
+    table: TableOption = None,
     *,
+    findings: FindingsOptions,
     output: OutputOptions,
     database: DatabaseOptions,
 ) -> None:
-    """List the links added and removed, by default by the last run that changed any.
+    """List the links added and removed, or the resources created and deleted, by the last run that changed any.
 
-    Example: awsrel-pg diff --since '7 days'
+    Example: awsrel-pg diff --since '7 days' --account 111122223333
     """
-    output.give(awsrel_pg.diff(since=since, sync_group=sync_group, **database), print_diff)
+    answer = awsrel_pg.diff(
+        since=since,
+        sync_group=sync_group,
+        resources=resources,
+        resource=resource,
+        account=account,
+        region=region,
+        table=table,
+        **database,
+    )
+    output.give(answer, print_resources if resources else print_diff, findings.keyed_by(*KEY))
+
+
+def print_resources(answer: "Answer") -> None:
+    _print_summary(answer, "resources", "created", "deleted")
+    print_lines(Line([_word(row["change"]), " ", names.located(answer, row), _doubt(row)]) for row in answer)
 
 
 def print_diff(answer: "Answer") -> None:
+    _print_summary(answer, "links", "added", "removed")
     lines = []
-    for rows in grouped(answer, lambda row: (row["table"], row["identifier"], row["account_id"], row["region"])):
-        lines.append(Line(names.located(answer, rows[0])))
-        for row in rows:
-            change = Span(f"{row['change']:<7}", "green" if row["change"] == "added" else "red", whole=True)
-            lines.append(Line([change, " → ", names.thing(row, "target_")], names.field(row), "  "))
-    print_lines([*lines, Line("")] if lines else [])
+    said: set[tuple[str, frozenset[object]]] = set()
+    # Two resources often name each other. Their link is told under the one that came or went, if either did.
+    kept = []
+    for row in sorted(answer, key=lambda row: not row["resource_change"]):
+        link = row["change"], frozenset([(row["table"], row["cq_id"]), (row["target_table"], row["target_cq_id"])])
+        if link not in said:
+            said.add(link)
+            kept.append(row)
+    for rows in grouped(kept, lambda row: (row["table"], row["identifier"], row["account_id"], row["region"])):
+        holder = names.located(answer, rows[0] | {"missing": False})
+        if change := rows[0]["resource_change"]:
+            targets: list[Phrase] = [[", " if number else "", _target(row)] for number, row in enumerate(rows)]
+            verb = ", linked to " if change == "created" else ", which was linked to "
+            lines.append(Line([_word(change), " ", holder, _doubt(rows[0]), verb, targets]))
+        else:
+            lines.append(Line([_word("changed"), " ", holder]))
+            for same_field in grouped(rows, lambda row: (row["source_table"], row["source_column"])):
+                lines += _field_lines(same_field)
+    print_lines(lines)
+
+
+def _field_lines(rows: list["Row"]) -> list[Line]:
+    """A field that lost one target and gained another was repointed, which is one change."""
+    if [row["change"] for row in rows] == ["removed", "added"] and not rows[0]["dangles"]:
+        old, new = rows
+        return [Line([_word("repointed"), " ", _target(old), " → ", _target(new)], names.field(new), "  ")]
+    return [
+        Line(
+            [_word("dangles" if row["dangles"] else row["change"]), " ", _target(row), _doubt(row)],
+            names.field(row),
+            "  ",
+        )
+        for row in rows
+    ]
+
+
+def _print_summary(answer: "Answer", noun: str, *changes: str) -> None:
     counts = Counter(row["change"] for row in answer)
-    say(f"{counts['added']:,} links added, {counts['removed']:,} removed.")
+    first, second = changes
+    heading(f"{counts[first]:,} {noun} {first}, {counts[second]:,} {second}.")
+    by_type = sorted(grouped(answer, lambda row: row["table"]), key=len, reverse=True)
+    if len(by_type) > 1:
+        print_table(
+            [
+                {"type": type_name(rows[0]["table"])}
+                | {change: f"{sum(row['change'] == change for row in rows):,}" for change in changes}
+                for rows in by_type
+            ]
+        )
+    if answer.rows:
+        say()
+
+
+def _word(change: str) -> Span:
+    return Span(change, COLOURS.get(change, "yellow"))
+
+
+def _target(row: "Row") -> Phrase:
+    return [names.thing(row, "target_"), " (deleted)" if row["target_change"] == "deleted" else None]
+
+
+def _doubt(row: "Row") -> Phrase:
+    return None if row["certain"] else Span(" (uncertain: the sync looks partial there)", "yellow")

@@ -100,34 +100,47 @@ class Source:
         return f'the sync of source "{self.name}" at {time[:16]} UTC'
 
 
-def record(execute: Callable[..., Cursor[Any]], plan: Plan, *, pass_id: int, is_shard: bool) -> None:
-    """`execute` runs a query of sql/queries/ by name. The run's changes must already be in the history."""
-    sources = _sources(plan)
-    judged = {source.name: source.judge() for source in sources}
-    described = [
-        {
-            "source_name": source.name,
-            "oldest_sync": min(source.refreshed.values(), default=None),
-            "newest_sync": max(source.newest.values(), default=None),
-            "covered": source.covered(),
-            "clean_tables": sorted(judged[source.name][0]),
-        }
-        for source in sources
-    ]
-    execute("syncs/sources", sources=Jsonb(described), has_summaries=bool(plan.survey.summaries))
-    ((has_losses,),) = execute(
-        "syncs/losses",
-        latest=Jsonb({source.name: source.latest for source in sources}),
-        before_history=Jsonb([]),
-        confirmed=sorted(plan.sync_groups.confirmed),
-        pass_id=pass_id,
-        is_shard=is_shard,
-    ).set_result(-1)
-    if has_losses:
-        execute("syncs/loss_doubts", few_rows=FEW_ROWS, many_rows=syncs.MANY_ROWS, lost_share=syncs.LOST_SHARE)
-    doubts = [*(doubt for _, held in judged.values() for doubt in held), *_group_doubts(plan.sync_groups)]
-    if doubts or has_losses:
-        execute("syncs/stated_doubts", doubts=Jsonb([doubt._asdict() for doubt in doubts]), pass_id=pass_id)
+class DoubtWriter:
+    """`execute` runs a query of sql/queries/ by its name."""
+
+    def __init__(self, execute: Callable[..., Cursor[Any]], plan: Plan) -> None:
+        self._execute, self._plan, self._sources = execute, plan, _sources(plan)
+        self._clean_tables: dict[str, set[str]] = {}
+        self._doubts = list(_group_doubts(plan.sync_groups))
+        for source in self._sources:
+            self._clean_tables[source.name], doubts = source.judge()
+            self._doubts += doubts
+
+    def write_sources(self) -> None:
+        described = [
+            {
+                "source_name": source.name,
+                "oldest_sync": min(source.refreshed.values(), default=None),
+                "newest_sync": max(source.newest.values(), default=None),
+                "covered": source.covered(),
+                "clean_tables": sorted(self._clean_tables[source.name]),
+            }
+            for source in self._sources
+        ]
+        self._execute("syncs/sources", sources=Jsonb(described), has_summaries=bool(self._plan.survey.summaries))
+
+    def write_doubts(self, *, pass_id: int, is_shard: bool) -> None:
+        """The rows that left the graph in this run must already be in its history."""
+        ((has_losses,),) = self._execute(
+            "syncs/losses",
+            latest=Jsonb({source.name: source.latest for source in self._sources}),
+            before_history=Jsonb([]),
+            confirmed=sorted(self._plan.sync_groups.confirmed),
+            pass_id=pass_id,
+            is_shard=is_shard,
+        ).set_result(-1)
+        if has_losses:
+            self._execute(
+                "syncs/loss_doubts", few_rows=FEW_ROWS, many_rows=syncs.MANY_ROWS, lost_share=syncs.LOST_SHARE
+            )
+        if self._doubts or has_losses:
+            stated = Jsonb([doubt._asdict() for doubt in self._doubts])
+            self._execute("syncs/stated_doubts", doubts=stated, pass_id=pass_id)
 
 
 def _sources(plan: Plan) -> list[Source]:

@@ -12,9 +12,10 @@ from awsrel_pg.db.snapshot import Row
 from awsrel_pg.job.read.plan import Plan
 from awsrel_pg.job.read.syncs import SyncGroups
 from awsrel_pg.job.settings import Scope, Slots
-from awsrel_pg.job.write import doubts
+from awsrel_pg.job.write.doubts import DoubtWriter
 from awsrel_pg.resolve.references import TYPES
 from awsrel_pg.rules import roles
+from awsrel_pg.rules.claimable import claimable_rows
 from awsrel_pg.rules.skipped import narrowed_tables
 from awsrel_pg.rules.unused import kind_rows
 
@@ -32,7 +33,12 @@ def update(
     columns = {name: layout.columns for name, layout in estate.layouts.items()}
     kinds = kind_rows(estate.catalog, columns, kinds_with_skipped_signs(columns, estate.skip_columns))
     parents = {name: layout.parents for name, layout in estate.layouts.items()}
-    execute("history/facts", tables=Jsonb(roles.table_rows(estate.catalog, parents)), kinds=Jsonb(kinds))
+    execute(
+        "history/facts",
+        tables=Jsonb(roles.table_rows(estate.catalog, parents)),
+        kinds=Jsonb(kinds),
+        claimable=Jsonb(claimable_rows()),
+    )
     execute(
         "history/readings",
         narrowed=narrowed_tables(estate.layouts.values(), estate.skip_columns),
@@ -46,11 +52,13 @@ def update(
         if group not in (None, name)
     ]
     ((pass_id, has_earlier_pass),) = execute("history/begin", code=code, synced=Jsonb(synced))
+    doubt_writer = DoubtWriter(execute, plan)
+    doubt_writer.write_sources()
     if has_earlier_pass:
         ((turned, current),) = execute("history/turned_groups").set_result(-1)
         execute("history/changes", filled=filled, turned=turned)
         execute("history/rows", filled=filled, turned=turned, current=current)
-    doubts.record(execute, plan, pass_id=pass_id, is_shard=slots != Slots())
+    doubt_writer.write_doubts(pass_id=pass_id, is_shard=slots != Slots())
     execute("history/finish")
     return int(pass_id)
 

@@ -85,7 +85,7 @@ end;
 create function awsrel_why_partial(picked text) returns text stable
 return (
     select string_agg(message, '; ' order by place) filter (where place <= 3)
-        || case when count(*) > 3 then format('; and %s more, which coverage lists', count(*) - 3) else '' end
+        || case when count(*) > 3 then format('; and %s more, which `coverage` lists', count(*) - 3) else '' end
     from (
         select message, row_number() over (order by min(num_nonnulls(table_name, region)), message) as place
         from awsrel_sync_doubts(picked)

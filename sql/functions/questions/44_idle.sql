@@ -180,10 +180,6 @@ begin
 end
 $$;
 
--- The name in an ARN, without an IAM path, or a bare name; in lower case.
-create function awsrel_loose_name(identifier text) returns text immutable
-return lower(regexp_replace(identifier, '^arn:[^:]*:iam:.*/|^arn:([^:]*:){4}[^:/]*[:/]', ''));
-
 -- When a resource last lost a use, and whether no later sync has yet confirmed that.
 create function awsrel_former_use(node awsrel_node, keys text[], picked text)
 returns table (unused_since timestamptz, is_recent boolean) stable

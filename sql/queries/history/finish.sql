@@ -29,8 +29,16 @@ with passes as (
     delete from awsrel_edge_changes where exists (select from start) and run_id <= (select last_run from start)
 ), arrivals as (
     delete from awsrel_arrived_rows where run_id <= (select last_run from start)
+), old_rows as materialized (
+    select d.ctid as place, d as departed from awsrel_departed_rows d where run_id <= (select last_run from start)
+), still_named as materialized (
+    -- `dangling` goes on naming a departed row for as long as anything refers to it.
+    select o.place
+    from old_rows o, awsrel_loose_names(o.departed) name
+    where ((o.departed).table_name collate "default", name) in (select * from awsrel_unjoined_names()) is true
 )
-delete from awsrel_departed_rows where exists (select from start) and run_id <= (select last_run from start);
+delete from awsrel_departed_rows
+where ctid = any(array(select place from old_rows except select place from still_named));
 
 -- Of the runs that wrote nothing, as many stay.
 delete from awsrel_runs r

@@ -35,11 +35,11 @@ with written as (
 )
 insert into awsrel_departed_rows (
     run_id, table_name, cq_id, account_id, region, own_arn, identifier, name, aliases, parent_table, parent_cq_id,
-    source_name
+    source_name, synced_at
 )
 select distinct on (cq_id, table_name)
        {run}, table_name, cq_id, old.account_id, old.region, own_arn, identifier, name, aliases, parent_table,
-       parent_cq_id, source_name
+       parent_cq_id, source_name, (select synced_at from awsrel_history where run_id = {run})
 from (
     table awsrel_replaced_resources
     union all

@@ -40,7 +40,7 @@ alter table awsrel_row_gaps add column target_name text;
 
 alter table awsrel_history add column synced_at timestamptz;
 
-alter table awsrel_departed_rows add column source_name text;
+alter table awsrel_departed_rows add column source_name text, add column synced_at timestamptz;  -- the first sync without it
 
 create index awsrel_departed_rows_by_run on awsrel_departed_rows (run_id);
 

@@ -17,6 +17,7 @@ create table awsrel_usage (
     like fact_columns,
     kind text not null,
     in_use boolean not null,  -- or not for this account to delete; the other columns are then empty
+    is_being_deleted boolean not null,
     doubts text[],
     size_bytes bigint,
     created_at timestamptz,
