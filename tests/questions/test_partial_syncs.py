@@ -11,6 +11,7 @@ from awsrel_pg import Refused
 from awsrel_pg.cli import app
 from tests.questions.estates import HERE, arn, build, dated, ec2, ec2_id, instance, queue, said, volume, with_cells
 from tests.support.rows import R2, A, B, R, row
+from tests.support.syncs import sync
 
 INSTANCES, VOLUMES, QUEUES = "aws_ec2_instances", "aws_ec2_ebs_volumes", "aws_sqs_queues"
 
@@ -118,6 +119,25 @@ def test_a_sync_of_other_tables_or_by_another_source_confirms_nothing(db, dsn):
     build(dsn, on(1, estate()))
     build(dsn, split(without(INSTANCES, A, R2), 2, 2))
     build(dsn, split(without(INSTANCES, A, R2), 3, 4))
+    assert doubts(db) == {("table_lost", INSTANCES, A, R2)}
+
+
+def test_a_sync_that_died_before_it_replaced_all_rows(db, dsn):
+    def overwrite(day, rows):
+        sync(db, *rows, time=f"2024-03-0{day}")
+        awsrel_pg.run(dsn)
+        return doubts(db)
+
+    rows = [one for number, one in enumerate(estate()) if number < 27 or number % 5 == 0]
+    assert overwrite(1, rows) == set()
+    assert overwrite(2, rows[::2]) == {("unfinished", None, None, None)}
+    assert overwrite(2, rows[1::2]) == set()
+    assert overwrite(3, [one for one in rows if one.cells["account_id"] == A]) == set()
+
+
+@pytest.mark.parametrize("stamp", [on, dated])
+def test_a_first_run_compares_the_syncs_that_the_rows_still_hold(db, dsn, stamp):
+    build(dsn, stamp(1, estate()) + stamp(2, without(INSTANCES, A, R2)))
     assert doubts(db) == {("table_lost", INSTANCES, A, R2)}
 
 

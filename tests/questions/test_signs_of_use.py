@@ -158,7 +158,7 @@ def test_roles(dsn):
         "unknown": "its last use is not synced",
     }
     assert "stale" not in verdicts(dsn, "roles", idle_days=365)
-    build(dsn, on(2, [iam_role("never")]))
+    build(dsn, on(2, rows))
     assert verdicts(dsn, "roles")["never"].startswith("not synced or not fully read: aws_amplify_apps")
 
 

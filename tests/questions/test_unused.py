@@ -96,8 +96,9 @@ def test_an_answer_that_cannot_see_another_sync_group_is_unverified(dsn):
     assert (found, said(answer, "the current graph also has day2")) == ({3: False}, True)
 
     build(dsn, [*dated(1, ESTATE), *dated(2, ESTATE)], sync_group="day2")
+    build(dsn, [*dated(1, ESTATE), *dated(2, ESTATE), *dated(3, ESTATE)], sync_group="day3")
     awsrel_pg.run(dsn, sync_group="day1")
-    assert [volumes(dsn, sync_group=picked)[1] for picked in (None, "day2", "day1")] == [{3: True}] * 2 + [{3: False}]
+    assert [volumes(dsn, sync_group=picked)[1] for picked in (None, "day3", "day1")] == [{3: True}] * 2 + [{3: False}]
 
 
 def test_an_account_split_between_sync_groups_proves_nothing(dsn):

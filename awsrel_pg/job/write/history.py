@@ -58,7 +58,7 @@ def update(
         ((turned, current),) = execute("history/turned_groups").set_result(-1)
         execute("history/changes", filled=filled, turned=turned)
         execute("history/rows", filled=filled, turned=turned, current=current)
-    doubt_writer.write_doubts(pass_id=pass_id, is_shard=slots != Slots())
+    doubt_writer.write_doubts(pass_id=pass_id, is_first=not has_earlier_pass, is_shard=slots != Slots())
     execute("history/finish")
     return int(pass_id)
 

@@ -64,15 +64,11 @@ begin atomic
         offset 0
     )
     union all
-    select h.row_table collate "default", h.row_id, h.host collate "default", '{aws_route53_hosted_zones}', true
-    from (select awsrel_now(picked) as moment offset 0) present, awsrel_host_names(present.moment) h
-    where h.record_type = 'NS' and not exists (
-        select from awsrel_edges(picked) e
-        where e.source_cq_id = h.row_id and e.target_table = 'aws_route53_hosted_zones'
-            and (e.source_column like 'resource\_records%' or exists (
-                select from awsrel_rows(picked) zone
-                where zone.cq_id = e.target_cq_id and zone.aliases && array[h.host, h.host || '.']
-            ))
+    select d.row_table collate "default", d.row_id, d.zone_name, '{aws_route53_hosted_zones}', true
+    from awsrel_delegations(awsrel_now(picked)) d
+    where not exists (
+        select from awsrel_rows(picked) zone
+        where zone.aliases @> array[d.zone_name collate "C"] and zone.table_name = 'aws_route53_hosted_zones'
         offset 0
     );
 end;

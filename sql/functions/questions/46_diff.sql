@@ -131,23 +131,23 @@ begin
     with changed as materialized (
         select row_number() over () as id, * from awsrel_changed_fields(after_run, since_group)
     ), lost as materialized (
-        select c.id, (c.holder).key, c.source_column, awsrel_loose_name(spelling) as name
+        select c.id, (c.holder).lasting_key as key, c.source_column, awsrel_loose_name(spelling) as name
         from changed c
         cross join awsrel_row((c.target).table_name, (c.target).cq_id, null, true) r
         cross join unnest(r.aliases || r.arn || r.identifier) spelling
-        where c.change = 'removed' and (c.target).missing and not (c.holder).missing
+        where c.change = 'removed' and (c.target).missing
     ), outlived as materialized (
         -- The reference is still there. It now gives no edge, or one to a row that it could only guess at.
         select l.id, null::bigint as guess
         from awsrel_graph_gaps(null) g
         cross join awsrel_owner(g.source_table, g.source_cq_id, null, null) owner
-        join lost l on (l.key, l.source_column, l.name) = (owner.key, g.source_column, awsrel_loose_name(g.target_name))
+        join lost l on (l.key, l.source_column, l.name) = (owner.lasting_key, g.source_column, awsrel_loose_name(g.target_name))
         where exists (select from lost) and awsrel_loose_name(g.target_name) in (select name from lost) is true
         union all
         select l.id, c.id
         from changed c
         join lost l
-            on (l.key, l.source_column, l.name) = ((c.holder).key, c.source_column, awsrel_loose_name((c.target).identifier))
+            on (l.key, l.source_column, l.name) = ((c.holder).lasting_key, c.source_column, awsrel_loose_name((c.target).identifier))
         where c.change = 'added' and (c.target).missing and (c.target).name is null
     ), ranked as (
         select *, awsrel_link_rank(row(null, source_table, source_column, '')) collate "C" as rank

@@ -5,6 +5,7 @@ create table awsrel_sources (
     source_name text primary key,
     oldest_sync timestamptz,  -- the latest sync of the table or account that has waited longest for one
     newest_sync timestamptz,
+    sizes jsonb not null,  -- how many rows its last two syncs wrote, by their times
     covered jsonb not null,  -- when it last synced most tables, under the key '', and each other table since then
     clean_tables text[] not null,
     places text[] not null  -- each 'account' and 'account region' that it has rows from; only where there are summaries

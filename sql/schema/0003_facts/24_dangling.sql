@@ -5,3 +5,9 @@ create table awsrel_claimable (
     target_table text,
     primary key (source_table, fields, target_table)
 );
+
+-- The NS records.
+create table awsrel_delegations (
+    like fact_columns,
+    zone_name text not null
+);

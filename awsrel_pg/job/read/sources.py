@@ -1,0 +1,193 @@
+"""Each source name's syncs, and what they and their summaries give cause to doubt."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from awsrel_pg.job.read import syncs
+from awsrel_pg.job.read.plan import Plan
+from awsrel_pg.job.read.summaries import SyncSummary
+
+
+class Doubt(NamedTuple):
+    source_name: str
+    reason: str
+    message: str
+    sync_time: str | None
+    table_name: str | None = None
+    account_id: str | None = None
+    sync_group: str | None = None
+
+
+@dataclass
+class Source:
+    """One source name's current rows and its sync summaries."""
+
+    name: str
+    tables_by_time: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    rows_by_time: Counter[str] = field(default_factory=Counter)
+    newest: dict[str, str] = field(default_factory=dict)  # by table
+    # When each table or account was last synced. An incremental table may rightly get no new rows.
+    refreshed: dict[str, str] = field(default_factory=dict)
+    summaries: list[SyncSummary] = field(default_factory=list)
+
+    @property
+    def latest(self) -> str | None:
+        return max([*self.tables_by_time, *(summary.time for summary in self.summaries)], default=None)
+
+    def last_summaries(self) -> dict[tuple[str, int], SyncSummary]:
+        """The latest summary of each table and shard."""
+        last: dict[tuple[str, int], SyncSummary] = {}
+        distinct = {(summary.tables, summary.shard): summary for summary in self.summaries}
+        for summary in sorted(distinct.values(), key=lambda summary: summary.time):
+            last |= {(table, summary.shard): summary for table in summary.tables or self.newest}
+        shards = {table: summary.shards for (table, _), summary in sorted(last.items(), key=lambda item: item[1].time)}
+        return {(table, shard): summary for (table, shard), summary in last.items() if summary.shards == shards[table]}
+
+    def judge(self) -> tuple[set[str], list[Doubt]]:
+        """The tables that its summaries vouch for, and the doubts that they raise."""
+        last, doubts = self.last_summaries(), []
+        by_table: dict[str, list[SyncSummary]] = defaultdict(list)
+        for (table, _), summary in last.items():
+            by_table[table].append(summary)
+        for time in self._unfinished(by_table):
+            message = f"{self.describe(time)} left no summary, so it died or is still running"
+            doubts.append(Doubt(self.name, "unfinished", message, time))
+        if short := [held[0] for held in by_table.values() if len(held) < held[0].shards]:
+            message = f"not all {short[0].shards} shards of {self.describe(short[0].time)} have left a summary"
+            doubts.append(Doubt(self.name, "unfinished", message, short[0].time))
+        if doubts:
+            by_table.clear()
+        for (table, _), summary in last.items():
+            if not summary.is_clean_for(table):
+                where = f" in {table}" if table in summary.failed_tables else ""
+                is_everywhere = not where and summary.tables.issuperset(self.newest if summary.tables else ())
+                message = f"{self.describe(summary.time)} had errors{where}"
+                doubts.append(Doubt(self.name, "errors", message, summary.time, None if is_everywhere else table))
+        clean = {
+            table for table, held in by_table.items() if all(one.tables and one.is_clean_for(table) for one in held)
+        }
+        return clean, list(dict.fromkeys(doubts))
+
+    def covered(self) -> dict[str, str]:
+        """When a finished sync last covered most tables, under the key '', and when each other was covered since."""
+        finished = {summary.time for summary in self.summaries}
+        covered = {time: held for time, held in self.tables_by_time.items() if not syncs.is_unfinished(time, finished)}
+        covered |= {summary.time: set(summary.tables) for summary in self.summaries if summary.tables}
+        times: dict[str, str] = {}
+        for time in sorted(covered, reverse=True):
+            if not syncs.has_few_tables(len(covered[time]), len(self.newest)):
+                return times | {"": time}
+            times = dict.fromkeys(covered[time], time) | times
+        return times
+
+    def _unfinished(self, by_table: dict[str, list[SyncSummary]]) -> list[str]:
+        finished = {summary.time for summary in self.summaries}
+        return sorted(
+            {
+                time
+                for table, time in self.newest.items()
+                if syncs.is_unfinished(time, finished) and all(one.time < time for one in by_table.get(table, ()))
+            }
+        )
+
+    def describe(self, time: str) -> str:
+        return f'the sync of source "{self.name}" at {time[:16]} UTC'
+
+
+def current_sources(plan: Plan) -> list[Source]:
+    sources: dict[str, Source] = {}
+
+    def named(name: str) -> Source:
+        return sources.get(name) or sources.setdefault(name, Source(name))
+
+    superseded, facts = plan.sync_groups.superseded, plan.estate.catalog.tables
+    for table, planned in plan.tables.items():
+        is_refreshed = not (table in facts and facts[table].incremental)
+        for sync in planned.counting if planned.is_source else ():
+            if (sync.group, sync.source or "", sync.account) in superseded:
+                continue
+            source = named(sync.source or "")
+            if sync.time:
+                source.tables_by_time[sync.time].add(table)
+                source.rows_by_time[sync.time] += sync.rows
+                source.newest[table] = max(sync.time, source.newest.get(table, ""))
+                for key in (table, sync.account or table) if is_refreshed else ():
+                    source.refreshed[key] = max(sync.time, source.refreshed.get(key, ""))
+    held_back = {(group.group, group.source) for group in plan.sync_groups.partial}
+    current = {(group, source) for group, source, _ in plan.sync_groups.times.keys() - superseded}
+    past = {(group, source) for group, source, _ in superseded} - current - held_back
+    for summary in plan.survey.summaries:
+        if (summary.group, summary.source) not in past:
+            named(summary.source).summaries.append(summary)
+    return list(sources.values())
+
+
+def group_doubts(groups: syncs.SyncGroups) -> Iterator[Doubt]:
+    has_accounts = {(one.group, one.source) for one in groups.partial if one.account}
+    for group, source, account, older, fault in groups.partial:
+        if account or (group, source) not in has_accounts:
+            message = f'sync group "{group}" {fault}, so group "{older}" still counts'
+            time = groups.times[group, source, ""]
+            yield Doubt(source, "group_partial", message, time, account_id=account or None, sync_group=group)
+
+
+def sync_sizes(source: Source, earlier: Mapping[str, int], plan: Plan) -> dict[str, int]:
+    """How many rows a source's last two syncs wrote. `earlier` is the last run's answer, since rows get overwritten."""
+    sizes = Counter(dict.fromkeys(sorted(source.rows_by_time)[-2:], 0))
+    for table, held in plan.survey.syncs.items():
+        for sync in held if table.startswith("aws_") and len(sizes) > 1 else ():
+            if sync.time and sync.time in sizes and (sync.source or "") == source.name:
+                sizes[sync.time] += sync.rows
+    return {time: max(rows, source.rows_by_time[time], earlier.get(time, 0)) for time, rows in sizes.items()}
+
+
+def half_written(source: Source, sizes: Mapping[str, int], plan: Plan) -> Iterator[Doubt]:
+    """Without summaries, a sync that died shows as one that replaced some of the last one's rows, and left many."""
+    if len(sizes) < 2 or source.summaries or plan.sync_groups.times:
+        return
+    previous, newest = sorted(sizes)
+    replaced = sizes[previous] - source.rows_by_time[previous]
+    if not syncs.is_great_loss(replaced, sizes[previous]):
+        return
+    if syncs.has_few_tables(len(source.tables_by_time[newest]), len(source.newest)):
+        return
+    rows: dict[str, Counter[str]] = {previous: Counter(), newest: Counter()}  # by account
+    for table in source.newest:
+        for sync in () if plan.estate.catalog.tables[table].incremental else plan.tables[table].counting:
+            if sync.time in rows and (sync.source or "") == source.name:
+                for (account, _), count in sync.rows_by_place().items():
+                    rows[sync.time][account] += count
+    # An account that it never touched may be another sync's.
+    left = sum(rows[previous][account] for account in rows[newest] if account)
+    if syncs.is_great_loss(left, left + rows[newest].total()):
+        message = f"{source.describe(newest)} did not reach {left:,} rows of the one before it"
+        yield Doubt(source.name, "unfinished", message, newest)
+
+
+def losses_in_earlier_sync(plan: Plan) -> list[dict[str, object]]:
+    """What each source's newest sync lost, where appended rows or sync groups still hold the one before it."""
+    times: dict[str, set[str]] = defaultdict(set)
+    for table, held in plan.survey.syncs.items():
+        for sync in held if table.startswith("aws_") else ():
+            times[sync.source or ""].add(sync.time or "")
+    last_two = {source: sorted(held)[-2:] for source, held in times.items() if len(held) > 1}
+    losses: list[dict[str, object]] = []
+    for table, held in plan.survey.syncs.items() if last_two else ():
+        counting = set(plan.tables[table].counting) if table in plan.tables else set()
+        lost: Counter[tuple[str, str, str]] = Counter()
+        for sync in sorted(held, key=lambda sync: sync.time or ""):
+            source = sync.source or ""
+            previous, newest = last_two.get(source, ("none", "none"))
+            counts = sync in counting and (sync.group, source, sync.account) not in plan.sync_groups.superseded
+            if sync.time == previous and not counts:
+                lost.update({(source, *place): rows for place, rows in sync.rows_by_place().items()})
+            elif sync.time == newest and counts and lost:
+                lost.subtract({(source, *place): rows for place, rows in sync.rows_by_place().items()})
+        losses += [
+            {"table_name": table, "source_name": source, "account_id": account, "region": region, "lost": rows}
+            for (source, account, region), rows in (+lost).items()
+            if table not in plan.estate.copies
+        ]
+    return losses
