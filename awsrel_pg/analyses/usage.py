@@ -7,7 +7,7 @@ from functools import cache
 
 from awsrel_pg import globs
 from awsrel_pg.analyses.facts import Analysis, Changes, Facts, FactTable, Reader, SyncedRow
-from awsrel_pg.analyses.tags import _as_object as as_object
+from awsrel_pg.analyses.tags import as_object
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.rules.conditions import Conditions

@@ -164,10 +164,12 @@ def test_unused_is_what_nothing_depends_on(day1, truth):
         for table in ("aws_ec2_ebs_volumes", "aws_ec2_eips", "aws_iam_policies", "aws_rds_subnet_groups")
     }
     answer = awsrel_pg.unused(day1)
-    assert truth.names(answer) == set().union(*idle.values()) != set()
-    assert all(row["verified"] for row in answer)
+    rows = [row for row in answer if row["table"] in idle]
+    assert truth.names(rows) == set().union(*idle.values()) != set()
+    assert all(row["verified"] for row in rows)
+    assert [one for one in truth.names(answer) if graph.adj.get(one)] == []
     assert said(answer, "Left out key_pairs: not synced: aws_autoscaling_launch_configurations")
-    assert said(answer, "policies, application code and unsynced accounts")
+    assert said(answer, "application code and unsynced accounts")
 
     groups = awsrel_pg.unused(day1, kinds="security_groups", include_left_out=True)
     defaults = truth.all("aws_ec2_security_groups", group_name="default")
@@ -184,12 +186,10 @@ def test_dangling_is_the_references_to_deleted_things(day2):
     truth = truth_of(day2, 2)
     expected = set()
     for line in deleted_targets(truth):
-        place = {key: value for key, value in line["b"]["where"].items() if key in ("account_id", "region")}
-        if truth.all(line["b"]["table"], **place):
-            expected.add((truth.name(truth.pick(line["a"])[0]), line["b"]["table"]))
+        expected.add((truth.name(truth.pick(line["a"])[0]), line["b"]["table"]))
     # The emulator's own loose ends, which the files leave out: it names things that it never made.
-    made_up = {"service_linked_role_arn", "target_key_id", "member_clusters[]"}
-    rows = [row for row in awsrel_pg.dangling(day2) if row["source_column"] not in made_up]
+    made_up = {"service_linked_role_arn", "member_clusters[]"}
+    rows = [row for row in awsrel_pg.dangling(day2, mentions=True) if row["source_column"] not in made_up]
     of_images = {b for a, b in truth.pairs if a[0] == "aws_ec2_images"}
     found = {(holder, row["target_table"]) for row in rows for holder in truth.names([row]) - of_images}
     assert found == expected

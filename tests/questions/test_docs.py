@@ -41,5 +41,5 @@ def test_python(day2, monkeypatch, capsys):
 
 
 def test_the_reference_names_every_kind_and_cause():
-    reference = (DOCS / "questions.md").read_text(encoding="utf-8")
+    reference = "".join((DOCS / page).read_text(encoding="utf-8") for page in ("unused.md", "changes.md"))
     assert [name for name in (*load_kinds(), *CAUSES) if f"`{name}`" not in reference] == []

@@ -24,7 +24,7 @@ begin
             from awsrel_rows(picked) r
             where r.table_name = kind.table_name collate "C"
                 and awsrel_is_in(r.account_id, r.region, null, in_account, in_region)
-                and coalesce(split_part(r.own_arn, ':', 5) in ('', r.account_id), true)
+                and coalesce(awsrel_arn_part(r.own_arn, 'account') in ('', r.account_id), true)
                 and not exists (select from unnest(r.aliases) alias where alias like any(kind.exempt))
                 and not exists (
                     select from awsrel_usage u
