@@ -119,7 +119,7 @@ def _moment(text: str | None) -> datetime | None:
     if not text:
         return None
     moment = datetime.fromtimestamp(int(text) / 1000, UTC) if text.isdigit() else datetime.fromisoformat(text)
-    return None if moment.year == 1 else moment.replace(tzinfo=moment.tzinfo or UTC)
+    return None if moment.year == 1 else moment.replace(microsecond=0, tzinfo=moment.tzinfo or UTC)
 
 
 def _reader(table: str, kinds: Sequence[_Kind], listed: Sequence[tuple[str, _Matcher]]) -> Reader:

@@ -3,7 +3,7 @@
 import json
 
 import awsrel_pg
-from tests.questions.estates import HERE, arn, build, ec2, ec2_id, function, group, instance, queue, said
+from tests.questions.estates import HERE, arn, build, ec2, ec2_id, function, group, instance, queue, said, volume
 from tests.support import cli
 from tests.support.rows import R2, A, B, R, Row, row
 
@@ -31,7 +31,7 @@ def estate():
         ec2("images", "image", "image_id", ec2_id("ami", 1)),
         instance(1, image_id=ec2_id("ami", 2), tags={"Name": "public-image"}),
         instance(2, security_groups=[{"GroupId": ec2_id("sg", 9)}], tags={"Name": "by-id"}),
-        group(1),
+        group(1, ip_permissions=[]),
     ]
 
 
@@ -86,6 +86,7 @@ def test_coverage_gives_each_cause_and_never_a_names_text(dsn):
             **HERE,
             member_clusters=["same"],
         ),
+        volume(1, size="large"),
         queue("deep", attributes="[" * 2000 + json.dumps(GONE) + "]" * 2000),
         Row("aws_sqs_queues", queue("no-id").cells | {"_cq_id": None}),
     ]
@@ -105,6 +106,7 @@ def test_coverage_gives_each_cause_and_never_a_names_text(dsn):
         ("unknown_arn_shape", "configuration.Thing", 1),
         ("ambiguous", "member_clusters[]", 1),
         ("too_large", "attributes", 1),
+        ("row_not_understood", "aws_ec2_ebs_volumes", 1),
         ("rows_without_id", "aws_sqs_queues", 1),
         ("table_skipped", "aws_cloudtrail_events", None),
         ("columns_skipped", "user_data", None),

@@ -30,6 +30,7 @@ CAUSES = {
     "row_not_understood": "The row is not shaped as AWS documents it",
     "malformed_policy": "The policy is malformed",
     "table_unreadable": "The table is unreadable",
+    "table_is_a_copy": "The table only copies others, so it is passed over",
     "table_skipped": "Skipped by --skip-tables",
     "columns_skipped": "Skipped by --skip-columns",
     "type_skipped": "Skipped by --types",

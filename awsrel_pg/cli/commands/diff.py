@@ -63,25 +63,21 @@ def diff(
 
 
 def print_resources(answer: "Answer") -> None:
-    _print_summary(answer, "resources", "created", "deleted")
+    _print_summary(answer.rows, "resources", "created", "deleted")
     print_lines(Line([_word(row["change"]), " ", names.located(answer, row), _doubt(row)]) for row in answer)
 
 
 def print_diff(answer: "Answer") -> None:
-    _print_summary(answer, "links", "added", "removed")
+    links = _distinct_links(answer)
+    _print_summary(links, "links", "added", "removed")
     lines = []
-    said: set[tuple[str, frozenset[object]]] = set()
-    # Two resources often name each other. Their link is told under the one that came or went, if either did.
-    kept = []
-    for row in sorted(answer, key=lambda row: not row["resource_change"]):
-        link = row["change"], frozenset([(row["table"], row["cq_id"]), (row["target_table"], row["target_cq_id"])])
-        if link not in said:
-            said.add(link)
-            kept.append(row)
-    for rows in grouped(kept, lambda row: (row["table"], row["identifier"], row["account_id"], row["region"])):
+    for rows in grouped(links, lambda row: (row["table"], row["identifier"], row["account_id"], row["region"])):
         holder = names.located(answer, rows[0] | {"missing": False})
         if change := rows[0]["resource_change"]:
-            targets: list[Phrase] = [[", " if number else "", _target(row)] for number, row in enumerate(rows)]
+            targets: list[Phrase] = [
+                [", " if number else "", _target(row), Span(f" ({names.field(row)})", "dim")]
+                for number, row in enumerate(rows)
+            ]
             verb = ", linked to " if change == "created" else ", which was linked to "
             lines.append(Line([_word(change), " ", holder, _doubt(rows[0]), verb, targets]))
         else:
@@ -89,6 +85,33 @@ def print_diff(answer: "Answer") -> None:
             for same_field in grouped(rows, lambda row: (row["source_table"], row["source_column"])):
                 lines += _field_lines(same_field)
     print_lines(lines)
+
+
+def _distinct_links(answer: "Answer") -> list["Row"]:
+    """One row for each pair of resources, however many fields of either name the other.
+
+    It is the row of the resource that came or went, if either did, and of its own plainest field.
+    """
+
+    def pair(row: "Row") -> object:
+        ends = (
+            (row["table"], row["identifier"], row["cq_id"]),
+            (row["target_table"], row["target_identifier"], row["target_cq_id"]),
+        )
+        return row["change"], frozenset(ends)
+
+    def plainness(row: "Row") -> tuple[bool, bool, bool, int]:
+        return (
+            not row["resource_change"],
+            not row["dangles"],
+            row["source_table"] != row["table"],
+            len(row["source_column"]),
+        )
+
+    best = [min(rows, key=plainness) for rows in grouped(answer, pair)]
+    return sorted(
+        best, key=lambda row: (not row["resource_change"], row["table"], row["identifier"], row["change"] == "added")
+    )
 
 
 def _field_lines(rows: list["Row"]) -> list[Line]:
@@ -106,11 +129,11 @@ def _field_lines(rows: list["Row"]) -> list[Line]:
     ]
 
 
-def _print_summary(answer: "Answer", noun: str, *changes: str) -> None:
-    counts = Counter(row["change"] for row in answer)
+def _print_summary(changed: list["Row"], noun: str, *changes: str) -> None:
+    counts = Counter(row["change"] for row in changed)
     first, second = changes
     heading(f"{counts[first]:,} {noun} {first}, {counts[second]:,} {second}.")
-    by_type = sorted(grouped(answer, lambda row: row["table"]), key=len, reverse=True)
+    by_type = sorted(grouped(changed, lambda row: row["table"]), key=len, reverse=True)
     if len(by_type) > 1:
         print_table(
             [
@@ -119,7 +142,7 @@ def _print_summary(answer: "Answer", noun: str, *changes: str) -> None:
                 for rows in by_type
             ]
         )
-    if answer.rows:
+    if changed:
         say()
 
 

@@ -80,15 +80,6 @@ begin atomic
     from (
         select target_tables, target_name as name from awsrel_row_gaps where target_name is not null
         union
-        select array[e.target_table], e.target_identifier
-        from awsrel_row_gaps g
-        cross join lateral (
-            select * from aws_resource_relationships e
-            where (e.source_cq_id, e.source_column, e.target_table) = (g.source_cq_id, g.source_column, g.target_tables[1])
-            offset 0
-        ) e
-        where g.has_edge and g.target_tables[1] in (select table_name collate "default" from awsrel_departed_rows)
-        union
         select target_tables, name from awsrel_dns_values(null)
     ) named;
 end;

@@ -107,6 +107,8 @@ begin
     ), unread (cause, table_name, source_column, row_count) as (
         select 'table_unreadable', t.table_name, null, null::bigint from awsrel_tables t where not t.readable
         union
+        select 'table_is_a_copy', t.table_name, null, null from awsrel_tables t where t.is_copy
+        union
         select 'table_skipped', skipped, null, null
         from awsrel_graph_readings(picked) r, unnest(r.skipped_tables) skipped
         union

@@ -196,7 +196,7 @@ begin
                (array_agg(link order by not is_claimable, awsrel_link_rank(link) collate "C"))[1] as why,
                array_agg(distinct (link).source_table || '.' || (link).source_column collate "C") collate "default" as fields,
                target_table, target_identifier, min(target_name) as target_name, state, min(doubt) as doubt,
-               max(gone_since) as gone_since,
+               date_trunc('second', max(gone_since)) as gone_since,
                case when bool_or(is_claimable) then 'claimable' when state = 'pending_deletion' then state end as risk
         from (
             select * from awsrel_loose_ends(picked)

@@ -95,13 +95,8 @@ begin
             cross join awsrel_place_doubts(status.facts, places, p.account_id, p.region, trust_empty is true, picked) d
         ), unfollowed as materialized (
             -- A reference with the wrong path, case or region, such as a role's ARN without its path.
-            select awsrel_loose_name(coalesce(g.target_name, e.target_identifier)) as name, g.target_account_id,
-                   min(g.source_table) as source_table
+            select awsrel_loose_name(g.target_name) as name, g.target_account_id, min(g.source_table) as source_table
             from awsrel_graph_gaps(picked) g
-            left join awsrel_edges(picked) e
-                on g.has_edge and (e.source_cq_id, e.source_table, e.source_column, e.target_table)
-                    = (g.source_cq_id, g.source_table, g.source_column, status."table")
-                and not exists (select from awsrel_row(e.target_table, e.target_cq_id, picked, false))
             where g.reason = 'no_row' and status."table" = any(g.target_tables)
             group by 1, 2
         ), judged as materialized (
@@ -134,7 +129,7 @@ begin
         select (j.node).table_name, (j.node).cq_id, (j.node).identifier, (j.node).name, (j.node).account_id,
                (j.node).region, status.kind, not is_shaky, j.empty_tables, j.unread_tables, j.mentions,
                case when is_shaky and j.all_doubts = '{}' then '{what uses it is not verified}' else j.all_doubts end,
-               j.unused_since, j.size_bytes, j.created_at, j.last_used_at, tags_by_id -> (j.node).cq_id::text,
+               date_trunc('second', j.unused_since), j.size_bytes, j.created_at, j.last_used_at, tags_by_id -> (j.node).cq_id::text,
                array(select (select by_key from identifiers) ->> key from unnest(j.kin) key order by 1)
         from judged j
         cross join lateral (select (j.node).key in (select key from shaky) is true as is_shaky) s

@@ -6,7 +6,6 @@ create type awsrel_change as (
     holder awsrel_node,
     source_table text,
     source_column text,
-    fields text[],
     target awsrel_node,
     dangles boolean  -- the link went with its target, though the holder still names that
 );
@@ -47,17 +46,16 @@ begin
         group by owner.lasting_key
         having sum(delta) <> 0
     )
-    select case when delta > 0 then 'created' else 'deleted' end, node, null::text, null::text, null::text[],
-           null::awsrel_node, false
+    select case when delta > 0 then 'created' else 'deleted' end, node, null::text, null::text, null::awsrel_node, false
     from changed
     -- Several rows can list one resource. It changes only with the first or last of them.
     where greatest(delta, 0) >= (
-        select count(*) from awsrel_twins(node, null) twin, awsrel_row(twin.table_name, twin.cq_id, null, false)
+        select count(*) from awsrel_own_rows(node, null) own, awsrel_row(own.table_name, own.cq_id, null, false)
     );
 end
 $$;
 
--- The links added and removed after a run, or since a sync group, field by field.
+-- The links added and removed after a run, or since a sync group.
 create function awsrel_changed_fields(after_run bigint, since_group text)
 returns table (change text, holder awsrel_node, source_table text, source_column text, target awsrel_node)
 language plpgsql stable set plan_cache_mode = force_custom_plan as $$
@@ -122,7 +120,7 @@ begin
 end
 $$;
 
--- The same, with one row for all the fields that link two resources.
+-- The same, telling a reference that outlived its target from one that was removed.
 create function awsrel_changed_links(after_run bigint, since_group text) returns setof awsrel_change
 language plpgsql stable as $$
 #variable_conflict use_column
@@ -149,17 +147,10 @@ begin
         join lost l
             on (l.key, l.source_column, l.name) = ((c.holder).lasting_key, c.source_column, awsrel_loose_name((c.target).identifier))
         where c.change = 'added' and (c.target).missing and (c.target).name is null
-    ), ranked as (
-        select *, awsrel_link_rank(row(null, source_table, source_column, '')) collate "C" as rank
-        from changed
-        where id in (select guess from outlived where guess is not null) is not true
     )
-    select change, (array_agg(holder order by rank))[1], (array_agg(source_table order by rank))[1],
-           (array_agg(source_column order by rank))[1],
-           array_agg(source_table || '.' || source_column order by source_table collate "C", source_column collate "C"),
-           (array_agg(target order by rank))[1], bool_or(id in (select id from outlived) is true)
-    from ranked
-    group by change, (holder).lasting_key, (target).lasting_key;
+    select change, holder, source_table, source_column, target, id in (select id from outlived) is true
+    from changed
+    where id in (select guess from outlived where guess is not null) is not true;
 end
 $$;
 
@@ -236,7 +227,7 @@ create function awsrel_diff_body(
 returns table (
     change text, "table" text, cq_id uuid, identifier text, name text, account_id text, region text, source_table text,
     source_column text, target_table text, target_cq_id uuid, target_identifier text, target_name text,
-    since_run bigint, settings_changed boolean, truncated boolean, fields text[], resource_change text,
+    since_run bigint, settings_changed boolean, truncated boolean, resource_change text,
     target_change text, dangles boolean, certain boolean
 )
 language plpgsql stable set work_mem = '64MB' as $$
@@ -313,7 +304,7 @@ begin
         select c.change, (c.holder).table_name, (c.holder).cq_id, (c.holder).identifier, (c.holder).name,
                (c.holder).account_id, (c.holder).region, c.source_table, c.source_column, (c.target).table_name,
                (c.target).cq_id, (c.target).identifier, (c.target).name, after_run, differences <> '{}', is_cut,
-               c.fields, own.change, far.change, c.dangles,
+               own.change, far.change, c.dangles,
                not (has_doubts and c.change in ('removed', 'deleted') and (
                    awsrel_in_doubt(coalesce(c.source_table, (c.holder).table_name), (c.holder).account_id, (c.holder).region, null)
                    or (c.target).missing is true

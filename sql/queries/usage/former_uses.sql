@@ -50,7 +50,7 @@ with this_run as (
     where run_id = (select run_id from this_run) and table_name collate "default" in (table watched)
 ), resources as materialized (
     select owner.key, min(user_table) as user_table, bool_or(not owner.missing or exists (
-        select from awsrel_twins(owner, null) twin, awsrel_row(twin.table_name, twin.cq_id, null, false)
+        select from awsrel_own_rows(owner, null) own, awsrel_row(own.table_name, own.cq_id, null, false)
     )) as is_present
     from (select table_name, cq_id, min(user_table) as user_table from ends group by 1, 2) e
     cross join awsrel_owner(e.table_name, e.cq_id, null, null, true) owner
