@@ -188,6 +188,6 @@ def losses_in_earlier_sync(plan: Plan) -> list[dict[str, object]]:
         losses += [
             {"table_name": table, "source_name": source, "account_id": account, "region": region, "lost": rows}
             for (source, account, region), rows in (+lost).items()
-            if table not in plan.estate.copies
+            if account and table not in plan.estate.copies
         ]
     return losses

@@ -2,38 +2,44 @@
 with losses as materialized (
     select l.*, l.table_name = any(s.clean_tables) is true as is_vouched_for,
            -- A deleted parent takes its children with it.
-           exists (
-               select from awsrel_losses parent
-               where parent.table_name = any(f.parents) and parent.account_id = l.account_id and parent.lost > 0
-           ) as follows_parent
+           (f.parents[1], l.account_id) in (select table_name, account_id from awsrel_losses where lost > 0) is true
+               as follows_parent
     from awsrel_losses l
     left join awsrel_sources s using (source_name)
     left join awsrel_table_facts f using (table_name)
     where l.lost > 0
-), kept as materialized (
+), kept_by_place as materialized (
+    select coalesce(account_id, '') as account_id, coalesce(region, '') as region, count(*) as rows
+    from awsrel_rows(null)
+    where table_name not in (select table_name from awsrel_table_facts where role in ('record', 'listing'))
+    group by 1, 2
+), suspects as materialized (
+    select * from losses where lost >= {few_rows} and not is_vouched_for and not follows_parent
+), kept_by_table as materialized (
     select table_name collate "default", coalesce(account_id, '') as account_id, coalesce(region, '') as region,
            count(*) as rows
     from awsrel_rows(null)
-    where coalesce(account_id, '') in (select account_id from losses)
-        and table_name in (select table_name from awsrel_table_facts where role in ('resource', 'part'))
+    where table_name = any(array(select distinct table_name collate "C" from suspects))
+        and (table_name collate "default", coalesce(account_id, ''), coalesce(region, ''))
+            in (select table_name, account_id, region from suspects) is true
     group by 1, 2, 3
-), counts as (
-    select table_name, account_id, region, sum(lost) as lost, sum(rows) as rows, min(since_run) as since_run,
-           coalesce(sum(lost) filter (where not is_vouched_for), 0) as unexplained,
-           bool_and(follows_parent) as follows_parent
+), counts as materialized (
+    select null as table_name, account_id, region, sum(lost) as lost, sum(rows) as rows, min(since_run) as since_run,
+           coalesce(sum(lost) filter (where not is_vouched_for), 0) as unexplained
     from (
-        select table_name, account_id, region, lost, 0 as rows, since_run, is_vouched_for, follows_parent from losses
+        select account_id, region, lost, 0 as rows, since_run, is_vouched_for from losses
         union all
-        select table_name, account_id, region, 0, rows, null, null, null from kept
+        select account_id, region, 0, rows, null, null from kept_by_place
     ) both_kinds
-    group by account_id, rollup (region, table_name)
+    group by account_id, rollup (region)
     having sum(lost) > 0
-), totals as (
-    select (select sum(lost) from losses where not is_vouched_for) as lost,
-           (select sum(lost) from losses) + coalesce(sum(t.row_count), 0) as rows_before
-    from awsrel_tables t
-    join awsrel_table_facts f using (table_name)
-    where t.scanned and f.role in ('resource', 'part')
+    union all
+    select table_name, account_id, region, lost, coalesce(rows, 0), since_run, lost
+    from suspects left join kept_by_table using (table_name, account_id, region)
+), totals as materialized (
+    select sum(lost) filter (where not is_vouched_for) as lost,
+           sum(lost) + coalesce((select sum(rows) from kept_by_place), 0) as rows_before
+    from losses
 ), found (table_name, account_id, region, reason, message, since_run) as (
     -- CloudQuery passes over an account whose role it cannot assume, so a clean summary does not vouch for one.
     select null, account_id, null, 'account_lost',
@@ -52,7 +58,7 @@ with losses as materialized (
                   concat_ws(', ', 'account ' || account_id, case when table_name <> '' then nullif(region, '') end)),
            since_run
     from counts
-    where (table_name is not null and not follows_parent or table_name is null and region <> '')
+    where (table_name is not null or region <> '')
         and (rows = 0 and unexplained >= {few_rows} or unexplained >= greatest({many_rows}, rows))
     union all
     select l.table_name, null, null, 'table_lost', format('%s lost all its %s rows', l.table_name, sum(lost)),
