@@ -1,5 +1,6 @@
 """A partial sync is never presented as whole."""
 
+import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -97,6 +98,21 @@ def test_a_loss_is_in_doubt_until_a_later_sync_confirms_it(db, dsn, rows, expect
     assert said(awsrel_pg.show("q1", dsn), "looks partial") == bool(expected)
     build(dsn, on(3, rows))
     assert doubts(db) == set()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tenth_of_the_rows_is_caught_wherever_it_falls(db, dsn, seed):
+    build(dsn, on(1, estate()))
+    build(dsn, on(2, random.Random(seed).sample(estate(), 180)))
+    assert ("rows_lost", None, A, None) in doubts(db)
+
+
+def test_another_clouds_sync_leaves_the_graph_current(db, dsn):
+    summarise(db, 1)
+    build(dsn, on(1, [queue("q")]))
+    sync(db, row("gcp_projects", keyed_by=["name"], name="p"), source="gcp", time="2024-03-02")
+    summarise(db, 2, ["gcp_projects"], source="gcp", errors=3)
+    assert status(dsn).exit_code == 0
 
 
 def test_rows_that_arrive_late_end_the_doubt(db, dsn):

@@ -1,5 +1,7 @@
 """What `unused` makes of a resource's own row, of its past, and of references that it cannot follow."""
 
+from base64 import b64encode
+
 import pytest
 from psycopg.conninfo import make_conninfo
 from typer.testing import CliRunner
@@ -89,6 +91,13 @@ def test_a_volume_is_believed_about_its_state_and_its_cluster(dsn):
     assert set(verdicts(dsn, "volumes").values()) == {"--skip-columns hid a column that could show a use"}
 
 
+def test_an_implied_link_is_a_use(dsn):
+    script = b64encode(f"#!/bin/sh\naws ec2 attach-volume --volume-id {ec2_id('vol', 1)}\n".encode()).decode()
+    own = f"arn:aws:autoscaling:{R}:{A}:launchConfiguration:0:launchConfigurationName/c"
+    launcher = row("aws_autoscaling_launch_configurations", arn=own, **HERE, user_data=script)
+    assert judged(dsn, "volumes", [launcher, volume(1), volume(2, **named("idle"))]) == {"idle": VERIFIED}
+
+
 def test_an_address_in_a_groups_rule_is_unsure_for_every_role(db, dsn, role):
     rules = [{"IpRanges": [{"CidrIp": "203.0.113.2/32"}, {"CidrIp": "0.0.0.0/0"}]}]
     rows = [
@@ -148,9 +157,7 @@ def test_roles(dsn):
         queue("q", note=arn(iam_role("PATHLESS"))),
         row("aws_iam_role_policies", owner, account_id=A, role_arn=arn(owner), policy_name="p", policy_document=trust),
     ]
-    found = judged(dsn, "roles", rows)
-    assert found.pop("pathless", "has its name").endswith("has its name")  # Or the reference is followed.
-    assert found == {
+    assert judged(dsn, "roles", rows) == {
         "stale": VERIFIED,
         "never": VERIFIED,
         "new": "it is less than 90 days old",
@@ -172,8 +179,13 @@ def test_secrets(dsn):
         secret("read", last_accessed_date=RECENT),
         secret("managed", owning_service="rds"),
         secret("going", deleted_date=RECENT),
+        secret("misplaced"),
+        queue("q", note=arn(secret("misplaced")).replace(R, R2)),
     ]
-    assert judged(dsn, "secrets", rows) == {"idle": VERIFIED}
+    assert judged(dsn, "secrets", rows) == {
+        "idle": VERIFIED,
+        "misplaced": "a reference in aws_sqs_queues that led to no row has its name",
+    }
 
 
 def test_snapshots(dsn):

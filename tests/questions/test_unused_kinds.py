@@ -3,11 +3,12 @@
 import pytest
 
 from awsrel_pg import globs
+from awsrel_pg.analyses.usage import ANALYSIS
 from awsrel_pg.resolve.estate import Layout
 from awsrel_pg.rules.facts import each
 from awsrel_pg.rules.roles import PREFIX, globs_for, load_facts, role_of
 from awsrel_pg.rules.skipped import narrowed_tables
-from awsrel_pg.rules.unused import load_kinds
+from awsrel_pg.rules.unused import load_kinds, load_usage
 from tests.catalog.models import COLUMNS
 from tests.support.rows import catalog
 from tools.examples import read_examples
@@ -75,3 +76,16 @@ def test_a_kind_names_every_table_that_the_catalog_knows_to_use_it(kind):
 def test_which_skipped_columns_could_hide_a_use(pattern, narrows):
     columns = ("_cq_source_name", "description", "key_name", "placement", "sse_description", "tags")
     assert bool(narrowed_tables([Layout("aws_ec2_instances", columns, columns)], [pattern])) == narrows
+
+
+def test_every_sign_names_kinds_tables_and_columns_that_exist():
+    usage = load_usage()
+    assert {kind for sign in usage.signs for kind in sign.kinds} | set(usage.fields) <= set(load_kinds())
+    assert {sign.named_in for sign in usage.signs} - {""} == set(usage.lists)
+    assert [sign for sign in usage.signs if (sign.verdict == "unsure") != bool(sign.why)] == []
+    assert all(column in COLUMNS[PREFIX + table] for table, column in usage.newer_columns.items())
+    unknown = {
+        column for reader in ANALYSIS.readers() for column in reader.optional if column not in COLUMNS[reader.table]
+    }
+    # AWS added service_managed after the catalog's newest plugin.
+    assert unknown == {"service_managed"}

@@ -72,10 +72,10 @@ def print_diff(answer: "Answer") -> None:
     _print_summary(links, "links", "added", "removed")
     lines = []
     for rows in grouped(links, lambda row: (row["table"], row["identifier"], row["account_id"], row["region"])):
-        holder = names.located(answer, rows[0] | {"missing": False})
+        holder = names.located(answer, rows[0])
         if change := rows[0]["resource_change"]:
             targets: list[Phrase] = [
-                [", " if number else "", _target(row), Span(f" ({names.field(row)})", "dim")]
+                [", " if number else "", _target(answer, row), Span(f" ({names.field(row)})", "dim")]
                 for number, row in enumerate(rows)
             ]
             verb = ", linked to " if change == "created" else ", which was linked to "
@@ -83,7 +83,7 @@ def print_diff(answer: "Answer") -> None:
         else:
             lines.append(Line([_word("changed"), " ", holder]))
             for same_field in grouped(rows, lambda row: (row["source_table"], row["source_column"])):
-                lines += _field_lines(same_field)
+                lines += _field_lines(answer, same_field)
     print_lines(lines)
 
 
@@ -114,14 +114,16 @@ def _distinct_links(answer: "Answer") -> list["Row"]:
     )
 
 
-def _field_lines(rows: list["Row"]) -> list[Line]:
+def _field_lines(answer: "Answer", rows: list["Row"]) -> list[Line]:
     """A field that lost one target and gained another was repointed, which is one change."""
     if [row["change"] for row in rows] == ["removed", "added"] and not rows[0]["dangles"]:
         old, new = rows
-        return [Line([_word("repointed"), " ", _target(old), " → ", _target(new)], names.field(new), "  ")]
+        return [
+            Line([_word("repointed"), " ", _target(answer, old), " → ", _target(answer, new)], names.field(new), "  ")
+        ]
     return [
         Line(
-            [_word("dangles" if row["dangles"] else row["change"]), " ", _target(row), _doubt(row)],
+            [_word("dangles" if row["dangles"] else row["change"]), " ", _target(answer, row), _doubt(row)],
             names.field(row),
             "  ",
         )
@@ -150,8 +152,9 @@ def _word(change: str) -> Span:
     return Span(change, COLOURS.get(change, "yellow"))
 
 
-def _target(row: "Row") -> Phrase:
-    return [names.thing(row, "target_"), " (deleted)" if row["target_change"] == "deleted" else None]
+def _target(answer: "Answer", row: "Row") -> Phrase:
+    target = {column: row[f"target_{column}"] for column in ("table", "identifier", "name", "account_id", "region")}
+    return [names.located(answer, target, row), " (deleted)" if row["target_change"] == "deleted" else None]
 
 
 def _doubt(row: "Row") -> Phrase:

@@ -54,15 +54,20 @@ returns table (key text, node awsrel_node)
 language plpgsql stable as $$
 #variable_conflict use_column
 begin
+    return query select n.key, n from unnest(nodes) n;
     return query
-    with recursive included (key, node) as (
-        select n.key, n from unnest(nodes) n
-        union
-        select i.key, s.node
-        from included i, awsrel_step(array[i.node], '{uses, used_by, mutual}', '{uses, mutual}', null, picked) s
-        where kind.includes <> '{}' and (s.node).table_name = any(kind.includes) and not (s.node).missing
+    with near as materialized (
+        select distinct s.from_key, s.node
+        from awsrel_step(nodes, '{uses, used_by, mutual}', '{mutual}', null, picked) s
+        where kind.includes <> '{}' and (s.node).table_name = any(kind.includes)
     )
-    select * from included;
+    select * from near
+    union
+    -- A target group may be named only by a listener.
+    select n.from_key, s.node
+    from awsrel_step(array(select distinct node from near), '{}', '{uses}', null, picked) s
+    join near n on (n.node).key = s.from_key
+    where kind.includes <> '{}' and (s.node).table_name = any(kind.includes) and not (s.node).missing;
 end
 $$;
 

@@ -18,8 +18,7 @@ declare
     blind_spots text[];
     ignored uuid[];
     unread jsonb;
-    places jsonb := '{}';
-    placed text[] := '{}';
+    places jsonb;
     status record;
     idle awsrel_idle[];
     tags_by_id jsonb;
@@ -73,11 +72,10 @@ begin
         continue when idle = '{}';
         tags_by_id := awsrel_tags_of(status."table", array(select (node).cq_id from unnest(idle)), picked);
         caveats := caveats || (status.facts).caveat;
-        if trust_empty is not true then
-            places := places || awsrel_places(
-                array(select unnest(awsrel_tables_of(status.facts)) except select unnest(placed)), picked
+        if places is null and trust_empty is not true then
+            places := awsrel_places(
+                array(select unnest(awsrel_tables_of(k)) from awsrel_kinds k where kinds is null or k.kind = any(kinds)), picked
             );
-            placed := placed || awsrel_tables_of(status.facts);
         end if;
 
         return query
@@ -94,7 +92,7 @@ begin
             from (select distinct (node).account_id, (node).region from unnest(idle)) p
             cross join awsrel_place_doubts(status.facts, places, p.account_id, p.region, trust_empty is true, picked) d
         ), unfollowed as materialized (
-            -- A reference with the wrong path, case or region, such as a role's ARN without its path.
+            -- A reference that has a resource's name, but the wrong region or case.
             select awsrel_loose_name(g.target_name) as name, g.target_account_id, min(g.source_table) as source_table
             from awsrel_graph_gaps(picked) g
             where g.reason = 'no_row' and status."table" = any(g.target_tables)

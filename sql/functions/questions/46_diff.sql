@@ -228,7 +228,7 @@ returns table (
     change text, "table" text, cq_id uuid, identifier text, name text, account_id text, region text, source_table text,
     source_column text, target_table text, target_cq_id uuid, target_identifier text, target_name text,
     since_run bigint, settings_changed boolean, truncated boolean, resource_change text,
-    target_change text, dangles boolean, certain boolean
+    target_change text, dangles boolean, certain boolean, target_account_id text, target_region text
 )
 language plpgsql stable set work_mem = '64MB' as $$
 #variable_conflict use_column
@@ -309,7 +309,8 @@ begin
                    awsrel_in_doubt(coalesce(c.source_table, (c.holder).table_name), (c.holder).account_id, (c.holder).region, null)
                    or (c.target).missing is true
                        and awsrel_in_doubt((c.target).table_name, (c.target).account_id, (c.target).region, null)
-               ))
+               )),
+               (c.target).account_id, (c.target).region
         from unnest(changes) c
         left join lived own on own.key = (c.holder).lasting_key
         left join lived far on far.key = (c.target).lasting_key
