@@ -3,7 +3,7 @@
 import argparse
 
 from awsrel_pg.demo.cluster import throwaway_cluster
-from benchmarks import access, find, graph_files, job, patterns, printing, questions, transform, wide
+from benchmarks import access, find, findings, graph_files, job, patterns, printing, questions, transform, wide
 from benchmarks.estate import load_copies
 from benchmarks.harness import database
 
@@ -22,6 +22,7 @@ CASES = {
     "questions": questions.speed,
     "find": find.speed,
     "access": access.speed,
+    "findings": findings.speed,
     "printing": printing.speed,
     "draw": graph_files.speed,
     "transform": transform.speed,
