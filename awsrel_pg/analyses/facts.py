@@ -6,12 +6,15 @@ that changed. Whatever needs several rows is a join in SQL: in the question itse
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.rules.facts import Catalog
+
+if TYPE_CHECKING:
+    from awsrel_pg.resolve.cells import Position
 
 Values = tuple[Any, ...]
 
@@ -40,7 +43,7 @@ class SharedTable:
 class SyncedRow:
     """One synced row, as a reader sees it."""
 
-    __slots__ = ("_cells", "_columns", "account", "arn", "cq_id", "parent_id", "region", "table")
+    __slots__ = ("_cells", "_columns", "account", "arn", "cq_id", "parent_id", "region", "root", "table")
 
     def __init__(
         self,
@@ -51,10 +54,12 @@ class SyncedRow:
         arn: str,
         account: str,
         region: str,
+        root: "Position",
     ) -> None:
         self._columns, self._cells = columns, cells
         self.table, self.cq_id, self.parent_id = table, cells[0] or "", cells[1]
         self.arn, self.account, self.region = arn, account, region  # The last two say where it was synced from.
+        self.root = root  # Spells the paths below a column, and knows which of them the run skips.
 
     def __getitem__(self, column: str) -> Any:
         """The cell as JSON, a list, a boolean, a number or text, by the column's type. None if NULL or absent."""

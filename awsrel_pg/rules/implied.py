@@ -12,6 +12,7 @@ class Place(Fact, frozen=True, kw_only=True):
     """Where a value stands in a row, and what else must be true there."""
 
     at: str
+    has: OneOrMore = ()  # If given, only a cell that holds one of these texts is read, which saves parsing the others.
     when: dict[str, OneOrMore] = msgspec.field(default_factory=dict)
     unless: dict[str, OneOrMore] = msgspec.field(default_factory=dict)
 

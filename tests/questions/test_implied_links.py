@@ -318,6 +318,13 @@ def test_they_follow_the_latest_sync_and_the_group_that_is_asked(dsn):
     assert [len(awsrel_pg.impact("main", dsn, sync_group=group)) for group in ("day1", "day2", None)] == [1, 0, 0]
 
 
+def test_a_skipped_path_gives_no_link(dsn):
+    public = zone("PUBLIC")
+    rows = [public, record(public, "db.example"), client("a", DB="db.example"), client("b", HOST="db.example")]
+    build(dsn, rows, skip_columns=["aws_lambda_functions.configuration.Environment.Variables.DB"])
+    assert [one["name"] for one in awsrel_pg.impact("db.example", dsn)] == ["b"]
+
+
 def test_user_data_that_cannot_be_read_is_reported(dsn):
     build(dsn, [queue("q"), *template(1, "huge", UserData=encoded(gzip.compress(bytes(MAX_SCRIPT_BYTES + 1))))])
     assert said(awsrel_pg.impact("q", dsn), "some rows of aws_ec2_launch_template_versions could not be read")

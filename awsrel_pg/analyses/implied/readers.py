@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from awsrel_pg.analyses.facts import Facts, Reader, SyncedRow
@@ -24,7 +24,6 @@ from awsrel_pg.rules.templates import Template
 
 MAX_NAMED_LENGTH = 600  # An index entry holds about 2,700 bytes.
 
-_ROOT = Position("", lambda _: False)
 _NAMES_A_SECRET = re.compile(r"(?i)(?:pass(?:word|wd)?|pwd|secret|token|key)$").search
 
 
@@ -59,12 +58,16 @@ class Finder:
         self._path = FieldPath(place.at)
         self._conditions = Conditions(place.when, place.unless)
         self._facts_of = facts_of
-        self._needle = self._path.needle
+        self._needles = each(place.has) or (self._path.needle,)
         self.columns = {self._path.column, *self._conditions.columns}.union(*(one.columns for one in templates))
 
+    def may_find(self, synced: SyncedRow) -> bool:
+        """A quick test that most rows fail."""
+        cell = synced.text(self._path.column)
+        return cell is not None and any(map(cell.__contains__, self._needles))
+
     def find(self, row: ParsedRow, root: Position) -> Iterator[ImpliedReference | ImpliedTarget]:
-        # A column that was not read must not pass for an empty one.
-        if self.columns <= row.cells.keys() and self._needle in (row.cells[self._path.column] or ""):
+        if self.columns <= row.cells.keys():  # A column that was not read must not pass for an empty one.
             for found in self._path.find(row):
                 if self._conditions.hold(row, found) and (position := root.follow(keys_to(found))):
                     yield from self._facts_of(row, found, position.path)
@@ -117,7 +120,7 @@ def _endpoint_references(text: str, field: str, *, is_public: bool = False) -> I
 def _endpoints(place: Place, *, is_public: bool) -> Finder:
     def references(_: ParsedRow, found: FoundValue, field: str) -> Iterable[ImpliedReference]:
         value, key, around = found
-        if type(value) is not str or value.startswith("arn:") or not ("." in value or ":" in value):
+        if type(value) is not str or value.startswith("arn:") or not any(endpoints_in(value)):
             return ()
         # A variable's name is either its key or, as in ECS, a `Name` beside its `Value`.
         name = around[0].get("Name", key) if key == "Value" and around and type(around[0]) is dict else key
@@ -132,9 +135,17 @@ class UserData:
     """Finds in a script what the scan would find in any text that is not encoded."""
 
     def __init__(self, catalog: Catalog) -> None:
-        self._catalog, self._tables_by_kind = catalog, catalog.tables_by_kind()
-        self._strings = StringFinder(catalog, TYPES)
+        self._catalog = catalog
         self._read = lru_cache(maxsize=64)(self._read_once)  # A template's versions mostly share their script.
+
+    @cached_property
+    def _strings(self) -> StringFinder:
+        """It is slow to make, and most runs meet no new script."""
+        return StringFinder(self._catalog, TYPES)
+
+    @cached_property
+    def _tables_by_kind(self) -> dict[str, tuple[str, ...]]:
+        return self._catalog.tables_by_kind()
 
     def references(self, _: ParsedRow, found: FoundValue, field: str) -> list[ImpliedReference]:
         return self._read(found[0], field) if type(found[0]) is str else []
@@ -189,9 +200,12 @@ def _reader(table: str, finders: list[Finder]) -> Reader:
     columns = tuple(sorted(set().union(*(finder.columns for finder in finders))))
 
     def read(synced: SyncedRow, facts: Facts) -> None:
+        useful = [finder for finder in finders if finder.may_find(synced)]
+        if not useful:
+            return
         row = ParsedRow({column: synced.text(column) for column in columns if column in synced})
         try:
-            found = [fact for finder in finders for fact in finder.find(row, _ROOT)]
+            found = [fact for finder in useful for fact in finder.find(row, synced.root)]
         except TooLarge as error:
             raise ValueError("A cell is too large to read.") from error
         for fact in found:

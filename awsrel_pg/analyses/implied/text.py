@@ -20,7 +20,7 @@ _COMMENT = re.compile(r"^[ \t]*+#.*", re.MULTILINE)
 _SHARED_ADDRESSES = ipaddress.ip_network("100.64.0.0/10")  # VPCs use these too, most often for Kubernetes pods.
 
 
-@lru_cache(maxsize=256)  # A function's versions mostly repeat its variables.
+@lru_cache(maxsize=1024)  # A function's versions mostly repeat its variables.
 def endpoints_in(text: str) -> tuple[list[str], list[str]]:
     """The host names and the private addresses in a text. AWS's own host names are left out: they give edges."""
     if "." not in text:

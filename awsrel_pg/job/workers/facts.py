@@ -1,7 +1,7 @@
 """Running the analyses' readers on scanned rows, and turning their facts into COPY data."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from io import BytesIO
 from typing import Any
@@ -18,6 +18,7 @@ from awsrel_pg.analyses.facts import UNREADABLE, Facts, FactTable, Reader, Share
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.snapshot import SyncedTable
 from awsrel_pg.job.read.plan import TablePlan
+from awsrel_pg.resolve.cells import Position
 from awsrel_pg.resolve.scanner import ScannedRow
 
 ROW_COLUMNS = ("row_table", "row_id", "row_group", "row_scope")  # These start each row of a fact table.
@@ -32,8 +33,13 @@ class FactBatch(Struct):
 
 
 def readable_columns(table: SyncedTable, skip_columns: Collection[str]) -> set[str]:
-    is_skipped = globs.matcher(skip_columns)
-    return {name for name in table.columns if not is_skipped(name) and not is_skipped(f"{table.name}.{name}")}
+    is_skipped = _skip_test(table.name, skip_columns)
+    return {name for name in table.columns if not is_skipped(name)}
+
+
+def _skip_test(table: str, skip_columns: Collection[str]) -> Callable[[str], bool]:
+    matches = globs.matcher(skip_columns)
+    return lambda path: matches(path) or matches(f"{table}.{path}")
 
 
 def readers_of(table: str, columns: Collection[str]) -> Iterator[tuple[str, Reader]]:
@@ -73,6 +79,7 @@ class FactReader:
         types = {name: plan.table.columns[name] for name in wanted if name in readable}
         self.columns = tuple(dict.fromkeys([*given, *types]))
         self._decoders = {name: (self.columns.index(name), decoder(kind)) for name, kind in types.items()}
+        self._root = Position("", _skip_test(self._table, skip_columns))
         self._cursor = connection.cursor()  # It only lends its adapters, and sends nothing.
         self._cursor.adapters.register_dumper(dict, _JsonDumper)
 
@@ -82,7 +89,13 @@ class FactReader:
         for scanned in rows if self._readers else ():
             place = scanned.origin.place
             row = SyncedRow(
-                self._table, self._decoders, scanned.cells, arn=scanned.arn, account=place.account, region=place.region
+                self._table,
+                self._decoders,
+                scanned.cells,
+                arn=scanned.arn,
+                account=place.account,
+                region=place.region,
+                root=self._root,
             )
             for analysis, reader in self._readers:
                 before = len(facts.own)
