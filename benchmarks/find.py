@@ -9,7 +9,7 @@ import awsrel_pg
 from awsrel_pg.db.connection import connect
 from benchmarks.estate import load_copies
 from benchmarks.harness import awsrel, database, report_growth
-from benchmarks.questions import ROUNDS, _medians
+from benchmarks.questions import ROUNDS, medians
 
 # Each query gives a text for acme, which is the first copy. The last two cases must read every row.
 _OF_ONE_ROW = "select {} from {} where account_id = '111122223333' and region = 'us-east-1' order by 1 limit 1"
@@ -50,7 +50,7 @@ def compare(small_dsn: str, large_dsn: str, times: int) -> None:
                 ways[f"SQL {size}"] = partial(connection.execute, "select * from awsrel_search(%s)", [text])
                 ways[f"Python {size}"] = partial(awsrel_pg.find, text, dsn)
                 ways[f"the command {size}"] = partial(subprocess.run, command, capture_output=True, check=True)
-            seconds = _medians(ways, ROUNDS)
+            seconds = medians(ways, ROUNDS)
             for way in ("SQL", "Python", "the command"):
                 name = f"find {case} through {way}, acme {times} times against 1"
                 report_growth(name, 1000 * seconds[f"{way} large"], 1000 * seconds[f"{way} small"], "ms")

@@ -15,7 +15,7 @@ import awsrel_pg
 from awsrel_pg.db.connection import connect
 from benchmarks.estate import load_copies
 from benchmarks.harness import awsrel, database, report_growth
-from benchmarks.questions import _medians as medians
+from benchmarks.questions import medians as medians
 
 ROUNDS = 3
 CASES: dict[str, tuple[str, dict[str, Any]]] = {

@@ -93,7 +93,7 @@ def _measure(small_dsn: str, large_dsn: str) -> dict[str, float]:
                 for size, dsn, connection in (("small", small_dsn, small), ("large", large_dsn, large))
                 for way, ask in _ways_to_ask(case, dsn, connection).items()
             }
-            seconds |= _medians(ways, ROUNDS)
+            seconds |= medians(ways, ROUNDS)
         return seconds | _walks(large, function["table"], function["cq_id"])
 
 
@@ -128,14 +128,14 @@ def _walks(connection: Connection, table: str, cq_id: str) -> dict[str, float]:
 
     counts: set[tuple[object, ...]] = set()
     connection.execute(DISTINCT_VIEW)
-    seconds = _medians({"walk_adjacency": partial(walk, "aws_resource_adjacency")}, ROUNDS)
-    seconds |= _medians({"walk_distinct": partial(walk, "distinct_adjacency")}, 1)
+    seconds = medians({"walk_adjacency": partial(walk, "aws_resource_adjacency")}, ROUNDS)
+    seconds |= medians({"walk_distinct": partial(walk, "distinct_adjacency")}, 1)
     if len(counts) != 1:
         raise AssertionError(f"The two views reach different numbers of rows: {counts}")
     return seconds
 
 
-def _medians(ways: dict[str, Callable[[], object]], rounds: int) -> dict[str, float]:
+def medians(ways: dict[str, Callable[[], object]], rounds: int) -> dict[str, float]:
     """The ways take turns, so that a busy moment slows them alike."""
     times: dict[str, list[float]] = {name: [] for name in ways}
     for _ in range(rounds):

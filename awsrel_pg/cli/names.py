@@ -1,10 +1,10 @@
 """Naming resources and fields at the terminal, as a person would."""
 
-import re
 from typing import TYPE_CHECKING
 
 from awsrel_pg.cli.terminal import Phrase, Span
-from awsrel_pg.questions.naming import name_and_id, reason, type_name
+from awsrel_pg.questions.link_words import link_words
+from awsrel_pg.questions.naming import name_and_id, type_name
 
 if TYPE_CHECKING:
     from awsrel_pg.questions.session import Answer, Row
@@ -41,16 +41,6 @@ def located(answer: "Answer", row: "Row", beside: "Row | None" = None) -> Phrase
     ]
 
 
-def field(row: "Row", holder_table: str | None = None) -> str:
-    """The field that makes a link. The row's own resource holds the reference, unless another table is named."""
-    text = reason(holder_table or row["table"], row["source_table"], row["source_column"])
-    if row["source_column"] == "_cq_parent_id":
-        text = "belongs to it"
-    # The same field is often repeated, as in each version of a function, and then is not worth a mention.
-    if others := len(set(map(_last_word, row.get("fields") or [text]))) - 1:
-        text += f" and {others} other field{'s' * (others > 1)}"
-    return text + (f" ({row['meaning']})" if row.get("meaning") in ("mention", "record") else "")
-
-
-def _last_word(path: str) -> str:
-    return re.sub(r"[\W_]", "", path.rpartition(".")[2].lower())
+def field(row: "Row") -> str:
+    """The field in which the row's own resource holds a reference."""
+    return link_words(row, row["table"])

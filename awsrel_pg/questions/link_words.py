@@ -1,6 +1,7 @@
 """Saying why two resources of a walk are linked."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from awsrel_pg.questions.naming import reason
@@ -22,15 +23,21 @@ IMPLIED = {
 
 def link_words(row: Mapping[str, Any], previous_table: str) -> str:
     """The field or rule that links a row to the one before it, whose table is `previous_table`."""
-    if row["meaning"] == "named_in_policy":
+    meaning, is_outgoing = row.get("meaning"), row.get("direction") == "outgoing"
+    if meaning == "named_in_policy":
         first, *others = row["fields"]
         return f"{row['source_column']}: {first}" + (f" and {len(others)} more" if others else "")
-    holder_table = previous_table if row["direction"] == "outgoing" else row["table"]
-    words = reason(holder_table, row["source_table"], row["source_column"])
+    words = reason(previous_table if is_outgoing else row["table"], row["source_table"], row["source_column"])
     if row.get("implied"):
         words = IMPLIED[row["implied"]].format(field=words)
     elif row["source_column"] == PARENT_COLUMN:
-        words = "its parent" if row["direction"] == "outgoing" else "belongs to it"
-    elif count := sum(not field.endswith(PARENT_COLUMN) for field in row.get("fields") or [words]) - 1:
+        words = "its parent" if is_outgoing else "belongs to it"
+    elif count := _other_fields(row.get("fields") or ()):
         words += f" and {count} other field{'s' * (count > 1)}"
-    return words + (f" ({row['meaning']})" if row["meaning"] in ("mention", "record") else "")
+    return words + (f" ({meaning})" if meaning in ("mention", "record") else "")
+
+
+def _other_fields(fields: Iterable[str]) -> int:
+    """How many there are besides the first, not counting repeats of one, as in each version of a function."""
+    last_words = {field.rpartition(".")[2] for field in fields} - {PARENT_COLUMN}
+    return max(0, len({re.sub(r"[\W_]", "", word.lower()) for word in last_words}) - 1)

@@ -1,4 +1,4 @@
-"""The cookbook's examples run and find something, and the reference names what there is."""
+"""The examples in the docs run and find something, and the reference names what there is."""
 
 import re
 import shlex
@@ -10,13 +10,15 @@ from typer.testing import CliRunner
 
 from awsrel_pg.cli import app
 from awsrel_pg.cli.commands.coverage import CAUSES
+from awsrel_pg.questions.effects import EFFECTS
+from awsrel_pg.questions.link_words import IMPLIED
 from awsrel_pg.rules.unused import load_kinds
 
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-def examples(language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / "cookbook.md").read_text(encoding="utf-8"), re.M | re.S)
+def examples(language, page="cookbook.md"):
+    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(encoding="utf-8"), re.M | re.S)
 
 
 @pytest.mark.parametrize("command", "".join(examples("console")).splitlines())
@@ -43,3 +45,18 @@ def test_python(day2, monkeypatch, capsys):
 def test_the_reference_names_every_kind_and_cause():
     reference = "".join((DOCS / page).read_text(encoding="utf-8") for page in ("unused.md", "changes.md"))
     assert [name for name in (*load_kinds(), *CAUSES) if f"`{name}`" not in reference] == []
+
+
+@pytest.mark.parametrize("example", examples("console", "questions.md"), ids=lambda example: example.split()[2])
+def test_the_walks_print_what_their_page_shows(day1, example):
+    command, _, shown = example.removeprefix("$ awsrel-pg").partition("\n")
+    result = CliRunner().invoke(app, shlex.split(command), env={"AWSREL_DSN": day1})
+    printed = " ".join(result.output.split())
+    assert [line for line in shown.splitlines() if " ".join(line.replace("│", "").split()) not in printed] == []
+
+
+def test_the_walks_page_names_every_effect_and_implied_link(day1):
+    page = (DOCS / "questions.md").read_text(encoding="utf-8")
+    assert [name for name in (*EFFECTS, *IMPLIED) if f"| `{name}` |" not in page] == []
+    with psycopg.connect(day1) as connection:
+        assert connection.execute(*examples("sql", "questions.md")).fetchall()
