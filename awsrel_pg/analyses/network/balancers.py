@@ -6,7 +6,7 @@ from awsrel_pg.analyses.facts import Facts, Reader, SyncedRow
 from awsrel_pg.analyses.network.cells import dns_stage, document, is_true, name, optional_name
 from awsrel_pg.analyses.network.interfaces import ecs_service_key, owner_key
 from awsrel_pg.analyses.network.ranges import TCP, UDP, addresses, all_ports, checked_address, ports
-from awsrel_pg.analyses.network.tables import FORWARDS, HOSTS, SETTINGS, Delivery, Forward, Host
+from awsrel_pg.analyses.network.tables import FORWARDS, HOSTS, PRIVATE_LINK, SETTINGS, Delivery, Forward, Host
 
 BALANCERS = "aws_elbv2_load_balancers"
 LISTENERS = "aws_elbv2_listeners"
@@ -15,7 +15,7 @@ TARGET_GROUPS = "aws_elbv2_target_groups"
 TARGETS = "aws_elbv2_target_group_target_health_descriptions"
 HTTPS = ports([443])
 
-_PRIVATE_LINK = "enforce_security_group_inbound_rules_on_private_link_traffic"
+_ENFORCES_GROUPS = "enforce_security_group_inbound_rules_on_private_link_traffic"
 _PROTOCOLS = {"UDP": (UDP,), "QUIC": (UDP,), "GENEVE": (UDP,), "TCP_UDP": (TCP, UDP), "TCP_QUIC": (TCP, UDP)}
 _AUTHENTICATIONS = {"authenticate-oidc": "OIDC", "authenticate-cognito": "Cognito", "jwt-validation": "JWT"}
 
@@ -97,7 +97,7 @@ def _read_balancer(row: SyncedRow, facts: Facts) -> None:
         host.host, f"any address {host.vpc_id}", sends=any_port, delivery=delivery, if_unseen=[TARGET_GROUPS]
     )
     facts.add(FORWARDS, *unseen)
-    if row[_PRIVATE_LINK] == "off":
+    if row[_ENFORCES_GROUPS] == "off":
         facts.add(SETTINGS, host.host, "admits_private_link", ["true"])
 
 
@@ -223,6 +223,12 @@ def _read_ecs_service(row: SyncedRow, facts: Facts) -> None:
         facts.add(FORWARDS, *step._replace(sends=ports([port]) if port else all_ports(TCP), doubt=doubt))
 
 
+def _read_endpoint_service(row: SyncedRow, facts: Facts) -> None:
+    for balancer in document(row, "network_load_balancer_arns") or ():
+        step = Forward(PRIVATE_LINK, name(balancer), accepts=all_ports(TCP, UDP), doubt="it serves an endpoint service")
+        facts.add(FORWARDS, *step)
+
+
 def _read_balancer_web_acl(row: SyncedRow, facts: Facts) -> None:
     facts.add(SETTINGS, name(row["load_balancer_arn"]), "waf", [name(row["name"])])
 
@@ -245,9 +251,10 @@ READERS = (
         BALANCERS,
         (*_BALANCER, "availability_zones"),
         _read_balancer,
-        ("ip_address_type", "state", _PRIVATE_LINK),
+        ("ip_address_type", "state", _ENFORCES_GROUPS),
     ),
     Reader("aws_elbv2_load_balancer_attributes", ("load_balancer_arn", "key", "value"), _read_attribute),
+    Reader("aws_ec2_vpc_endpoint_service_configurations", ("network_load_balancer_arns",), _read_endpoint_service),
     Reader("aws_elbv2_load_balancer_web_acls", ("load_balancer_arn", "name"), _read_balancer_web_acl),
     Reader("aws_wafv2_web_acls", ("resources_for_web_acl", "name"), _read_web_acl),
     Reader(

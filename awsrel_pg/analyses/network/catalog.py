@@ -67,7 +67,7 @@ class SubnetGroup(Fact, frozen=True, kw_only=True):
 class ManagedInterface(Fact, frozen=True, kw_only=True):
     description: str | None = None
     types: tuple[str, ...] = ()
-    kind: Literal["balancer", "service"] = "service"
+    kind: Literal["balancer", "accelerator", "service"] = "service"
     is_shared: bool = False
     why_closed: str | None = None
 

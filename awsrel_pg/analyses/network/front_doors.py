@@ -9,7 +9,7 @@ from awsrel_pg.analyses.network.balancers import BALANCERS, HTTPS, LISTENERS, TA
 from awsrel_pg.analyses.network.cells import dns_stage, document, is_true, name
 from awsrel_pg.analyses.network.interfaces import owner_key
 from awsrel_pg.analyses.network.ranges import IPV4, TCP, all_ports, checked_address, multirange, ports
-from awsrel_pg.analyses.network.tables import FORWARDS, HOSTS, INTERNET, Forward, Host
+from awsrel_pg.analyses.network.tables import FORWARDS, HOSTS, INTERNET, PRIVATE_LINK, Forward, Host
 
 REST_APIS = "aws_apigateway_rest_apis"
 REST_STAGES = "aws_apigateway_rest_api_stages"
@@ -80,8 +80,7 @@ def _read_distribution(row: SyncedRow, facts: Facts) -> None:
     config = document(row, "distribution_config")
     facts.add(HOSTS, *_front_door(row, None if is_true(config["Enabled"]) else "it is disabled"))
     behaviours = [config["DefaultCacheBehavior"], *_items(config.get("CacheBehaviors"))]
-    takes_http = any(behaviour.get("ViewerProtocolPolicy") != "https-only" for behaviour in behaviours)
-    endpoint = Forward("", row.arn, summary="CloudFront serves it", accepts=ports([80, 443]) if takes_http else HTTPS)
+    endpoint = Forward("", row.arn, summary="CloudFront serves it", accepts=ports([80, 443]))
     endpoint = endpoint._replace(waf=_web_acl_name(config.get("WebACLId")))
     add_endpoint(facts, row["domain_name"], endpoint, has_ipv6=is_true(config.get("IsIPV6Enabled")))
     for alias in _items(config.get("Aliases")):
@@ -178,7 +177,7 @@ def _read_rest_api(row: SyncedRow, facts: Facts) -> None:
     is_private = "PRIVATE" in ((document(row, "endpoint_configuration") or {}).get("Types") or ())
     _add_api(row, facts, "the API is private" if is_private else None, REST_STAGES, [REST_RESOURCES, REST_METHODS])
     if is_private:
-        facts.add(FORWARDS, *Forward("any VPC endpoint", row.arn))
+        facts.add(FORWARDS, *Forward(PRIVATE_LINK, row.arn, accepts=HTTPS, doubt="it is a private API"))
 
 
 def _read_http_api(row: SyncedRow, facts: Facts) -> None:

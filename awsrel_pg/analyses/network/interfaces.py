@@ -12,7 +12,7 @@ from awsrel_pg.analyses.facts import Facts, Reader, SyncedRow
 from awsrel_pg.analyses.network.catalog import ManagedInterface, load_services
 from awsrel_pg.analyses.network.cells import dns_stage, document, is_true, name, optional_name, own_id
 from awsrel_pg.analyses.network.ranges import TCP, UDP, all_ports, checked_address
-from awsrel_pg.analyses.network.tables import FORWARDS, HOSTS, INTERFACES, Forward, Host, Interface
+from awsrel_pg.analyses.network.tables import FORWARDS, HOSTS, INTERFACES, INTERNET, Forward, Host, Interface
 
 # The columns of an interface's row, with the keys under which an instance's row has the same.
 _INTERFACE_COLUMNS = {
@@ -45,7 +45,7 @@ def _read_interface(row: SyncedRow, facts: Facts) -> None:
     instance = (listed.get("Attachment") or {}).get("InstanceId")
     managed, description = _managed_by(row["interface_type"] or "", row["description"] or "")
     owner, kind, why_closed = interface_id, "interface", None
-    if instance:
+    if instance and not _is_a_tasks(row["description"]):
         owner = name(instance)
     elif row["status"] == "available":
         why_closed = "it is attached to nothing"
@@ -58,6 +58,16 @@ def _read_interface(row: SyncedRow, facts: Facts) -> None:
     if kind == "balancer":
         scope, doubt = f"any address {name(row['vpc_id'])}", "its load balancer is not synced"
         facts.add(FORWARDS, *Forward(interface_id, scope, sends=all_ports(TCP, UDP), delivery="either", doubt=doubt))
+    elif kind == "accelerator":
+        doubt = "Global Accelerator serves its VPC, and an accelerator's endpoints are never synced"
+        step = Forward(INTERNET, sends=all_ports(TCP, UDP), delivery="preserve", doubt=doubt)
+        for hosts in ("instance", "balancer"):
+            facts.add(FORWARDS, *step._replace(target=f"any {hosts} {name(row['vpc_id'])}"))
+
+
+def _is_a_tasks(description: str | None) -> bool:
+    """An ECS task's interface is attached to the instance that runs it, and yet leads only to the task."""
+    return bool(description and description.startswith("arn:") and ":ecs:" in description)
 
 
 @lru_cache(maxsize=1024)
@@ -120,7 +130,7 @@ def _read_instance(row: SyncedRow, facts: Facts) -> None:
     if not listings and row["private_ip_address"]:
         listings = [_primary_interface(row, instance)]
     for listed in listings:
-        for interface in _addresses(row, listed, instance):
+        for interface in () if _is_a_tasks(listed.get("Description")) else _addresses(row, listed, instance):
             facts.add(INTERFACES, *interface)
     host = Host(
         instance,

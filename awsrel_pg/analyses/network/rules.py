@@ -30,7 +30,7 @@ from awsrel_pg.analyses.network.ranges import (
     protocol_number,
     subtract,
 )
-from awsrel_pg.analyses.network.tables import ACLS, ATTACHMENTS, GROUPS, ROUTE_TABLES, RULES, Rule
+from awsrel_pg.analyses.network.tables import ACLS, ATTACHMENTS, GROUPS, ROUTE_TABLES, RULES, Attachment, Rule
 
 _EVERY_ADDRESS = (IPV4[0], IPV6[1])
 _LAST_ENTRY = 32767  # The number of the entry that AWS shows as `*`. IPv6 has the next.
@@ -145,7 +145,7 @@ def _read_route_table(row: SyncedRow, facts: Facts) -> None:
     ]
     # A VPC has routes only to its own connections, so these stand in where the connections' tables are not synced.
     for gateway in set(_LINKING_GATEWAY.findall(row.text("routes") or "")):
-        facts.add(ATTACHMENTS, gateway, name(row["vpc_id"]), gateway, None, None, None)
+        facts.add(ATTACHMENTS, *Attachment(gateway, name(row["vpc_id"]), gateway))
     if associations:
         facts.add(
             ROUTE_TABLES,

@@ -16,6 +16,18 @@ class Rule(NamedTuple):
     summary: str
 
 
+class Attachment(NamedTuple):
+    """A VPC's tie to an internet gateway, a peering connection or a transit gateway."""
+
+    gateway_id: str
+    vpc_id: str
+    attachment_id: str
+    fault: str | None = None  # Why it carries nothing.
+    subnets: list[str] | None = None
+    passes_references: bool | None = None  # A rule can name a security group on its other side.
+    keeps_zone: bool | None = None  # Traffic enters in the zone that it came from, if the attachment is there.
+
+
 class Interface(NamedTuple):
     """One address, or delegated prefix, of a network interface."""
 
@@ -101,6 +113,7 @@ class Forward(NamedTuple):
 
 
 INTERNET = "the internet"
+PRIVATE_LINK = "any VPC endpoint"  # The source of a step that only marks its target as one that endpoints lead to.
 
 
 def _table(name: str, *columns: str) -> FactTable:
@@ -117,8 +130,7 @@ RULES = SharedTable(
     ((GROUPS, "inbound"), (GROUPS, "outbound"), (ACLS, "inbound"), (ACLS, "outbound"), (ROUTE_TABLES, "routes")),
 )
 SUBNETS = _table("subnets", "subnet_id", "vpc_id", "account", "zone", "zone_id", "addresses", "public_access_block")
-# A VPC's tie to an internet gateway, a peering connection or a transit gateway. `fault` says why it carries nothing.
-ATTACHMENTS = _table("attachments", "gateway_id", "vpc_id", "attachment_id", "fault", "subnets", "passes_references")
+ATTACHMENTS = _table("attachments", *Attachment._fields)
 # `addresses` are a list's entries if `is_exact`, and otherwise all that it might hold.
 PREFIX_LISTS = _table("prefix_lists", "prefix_list_id", "name", "addresses", "is_exact")
 # What one row says about another resource: `subnets`, `waf`, `cross_zone`, `admits_private_link`

@@ -5,10 +5,10 @@ from typing import Any
 from awsrel_pg.analyses.facts import Facts, Reader, SyncedRow
 from awsrel_pg.analyses.network.cells import document, name, own_id
 from awsrel_pg.analyses.network.ranges import IPV4, IPV6, addresses, multirange
-from awsrel_pg.analyses.network.tables import ATTACHMENTS, PREFIX_LISTS, SETTINGS, SUBNETS
+from awsrel_pg.analyses.network.tables import ATTACHMENTS, PREFIX_LISTS, SETTINGS, SUBNETS, Attachment
 
 _BLOCK_COLUMN = "block_public_access_states"  # Only plugins that were built after November 2024 can have it.
-_WORKING_STATES = (None, "available", "attached", "modifying", "active")
+_WORKING_STATES = (None, "available", "modifying", "active")
 
 
 def _public_access_block(row: SyncedRow) -> str | None:
@@ -58,15 +58,15 @@ def _read_internet_gateway(row: SyncedRow, facts: Facts) -> None:
     gateway = own_id(row, "internet_gateway_id")
     attachments = document(row, "attachments")
     if not attachments and "attachments" in row:
-        facts.add(ATTACHMENTS, gateway, "", gateway, "it is detached", None, None)
+        facts.add(ATTACHMENTS, *Attachment(gateway, "", gateway, "it is detached"))
     for attachment in attachments or ():
-        facts.add(ATTACHMENTS, gateway, name(attachment["VpcId"]), gateway, _fault(attachment.get("State")), None, None)
+        facts.add(ATTACHMENTS, *Attachment(gateway, name(attachment["VpcId"]), gateway))
 
 
 def _read_peering(row: SyncedRow, facts: Facts) -> None:
     peering, fault = own_id(row, "vpc_peering_connection_id"), _fault((document(row, "status") or {}).get("Code"))
     for side in ("requester_vpc_info", "accepter_vpc_info"):
-        facts.add(ATTACHMENTS, peering, name(document(row, side)["VpcId"]), peering, fault, None, None)
+        facts.add(ATTACHMENTS, *Attachment(peering, name(document(row, side)["VpcId"]), peering, fault))
 
 
 def _read_transit_attachment(row: SyncedRow, facts: Facts) -> None:
@@ -77,15 +77,23 @@ def _read_transit_attachment(row: SyncedRow, facts: Facts) -> None:
     is_owner = row["transit_gateway_owner_id"] == row.account
     if is_owner and "association" in row and not (document(row, "association") or {}).get("TransitGatewayRouteTableId"):
         fault = fault or "it is associated with no route table"
-    ids = map(name, (row["transit_gateway_id"], row["resource_id"], row["transit_gateway_attachment_id"]))
-    facts.add(ATTACHMENTS, *ids, fault, None, None)
+    facts.add(ATTACHMENTS, *_transit_attachment(row, "resource_id", fault))
+
+
+def _transit_attachment(row: SyncedRow, vpc_column: str, fault: str | None) -> Attachment:
+    gateway, attachment = name(row["transit_gateway_id"]), name(row["transit_gateway_attachment_id"])
+    return Attachment(gateway, name(row[vpc_column]), attachment, fault)
 
 
 def _read_transit_vpc_attachment(row: SyncedRow, facts: Facts) -> None:
-    ids = map(name, (row["transit_gateway_id"], row["vpc_id"], row["transit_gateway_attachment_id"]))
-    subnets = [name(subnet) for subnet in document(row, "subnet_ids") or ()]
-    support = (document(row, "options") or {}).get("SecurityGroupReferencingSupport")
-    facts.add(ATTACHMENTS, *ids, _fault(row["state"]), subnets or None, support == "enable" if support else None)
+    options = document(row, "options") or {}
+    support = options.get("SecurityGroupReferencingSupport")
+    attachment = _transit_attachment(row, "vpc_id", _fault(row["state"]))._replace(
+        subnets=[name(subnet) for subnet in document(row, "subnet_ids") or ()] or None,
+        passes_references=support == "enable" if support else None,
+        keeps_zone=bool(options) and options.get("ApplianceModeSupport") != "enable",
+    )
+    facts.add(ATTACHMENTS, *attachment)
 
 
 _TRANSIT = ("transit_gateway_id", "transit_gateway_attachment_id", "state")

@@ -35,7 +35,12 @@ declare
     size numeric;
     length integer;
 begin
-    for span in select unnest(addresses * awsrel_net_family(4)) union all select unnest(addresses * awsrel_net_family(6)) loop
+    if isempty(addresses) then
+        return blocks;
+    end if;
+    for span in
+        select unnest(addresses * awsrel_net_family(4)) union all select unnest(addresses * awsrel_net_family(6))
+    loop
         first := case when lower(span) = 4294967296 then 0 else lower(span) end;
         while first < upper(span) loop
             length := case when lower(span) < 4294967296 then 32 else 128 end;
@@ -48,7 +53,9 @@ begin
                 blocks := blocks || set_masklen('0.0.0.0'::inet + first::bigint, length)::cidr;
             else
                 blocks := blocks || (
-                    select string_agg(to_hex(mod(div(first, trunc(65536::numeric ^ word)), 65536)::integer), ':' order by word desc)
+                    select string_agg(
+                        to_hex(mod(div(first, trunc(65536::numeric ^ word)), 65536)::integer), ':' order by word desc
+                    )
                         || '/' || length
                     from generate_series(0, 7) word
                 )::cidr;
@@ -86,11 +93,6 @@ return case
     else awsrel_some(array(select abbrev(block::inet) from unnest(awsrel_net_blocks(addresses)) block))
 end;
 
-create function awsrel_net_protocol_names() returns table (protocol integer, name text) immutable
-begin atomic
-    values (1, 'icmp'), (6, 'tcp'), (17, 'udp'), (58, 'icmpv6');
-end;
-
 -- One port, or with NULL all of a protocol's, or with two NULLs all of every protocol's.
 create function awsrel_net_ports(protocol integer, port integer default null) returns int4multirange immutable
 return int4multirange(int4range(
@@ -102,7 +104,9 @@ create function awsrel_net_whole_protocols(ports int4multirange) returns int4mul
 language plpgsql immutable as $$
 begin
     return (
-        select coalesce(range_agg(int4range(lower(span) / 65536 * 65536, ((upper(span) - 1) / 65536 + 1) * 65536)), '{}')
+        select coalesce(
+            range_agg(int4range(lower(span) / 65536 * 65536, ((upper(span) - 1) / 65536 + 1) * 65536)), '{}'
+        )
         from unnest(ports) span
     );
 end
@@ -118,30 +122,40 @@ return awsrel_net_ports(null) - awsrel_net_ports(1) - awsrel_net_ports(58)
 create function awsrel_net_unanswered_ports() returns int4multirange immutable
 return awsrel_net_ports(1) + awsrel_net_ports(58) - awsrel_net_ports(1, 8) - awsrel_net_ports(58, 128);
 
--- A set of ports by protocol, such as ('tcp', '22,8000-8080'). The protocols that have no ports come as one row,
--- ('other', '50,51'), with their numbers.
-create function awsrel_net_by_protocol(ports int4multirange)
-returns table (protocol text, own_ports int4multirange, listed text) immutable
+-- The protocols that have names, and all the others as one, whose `number` is NULL.
+create function awsrel_net_protocols() returns table (name text, number integer, ports int4multirange) immutable
 begin atomic
-    select name, own, case when own = whole then 'all' else (
-        select string_agg(
-            concat_ws('-', (lower(span) - base) / unit, nullif((upper(span) - 1 - base) / unit, (lower(span) - base) / unit)),
-            ','
-        )
-        from unnest(own) span
-    ) end
-    from (
-        select name, awsrel_net_ports(protocol), protocol * 65536, 1 from awsrel_net_protocol_names()
-        union all
-        select 'other', awsrel_net_ports(null) - awsrel_net_ports(1) - awsrel_net_ports(6) - awsrel_net_ports(17)
-            - awsrel_net_ports(58), 0, 65536
-    ) protocols (name, whole, base, unit)
-    cross join lateral (select ports * whole as own) share
-    where ports && whole;
+    values ('icmp', 1, awsrel_net_ports(1)), ('tcp', 6, awsrel_net_ports(6)), ('udp', 17, awsrel_net_ports(17)),
+           ('icmpv6', 58, awsrel_net_ports(58)),
+           ('other', null, awsrel_net_ports(null) - awsrel_net_ports(1) - awsrel_net_ports(6) - awsrel_net_ports(17)
+               - awsrel_net_ports(58));
 end;
 
-create function awsrel_net_list_ports(ports int4multirange) returns text[] immutable
-return array(select protocol || ' ' || listed from awsrel_net_by_protocol(ports));
+-- A set of ports by protocol, such as {"tcp 22,8000-8080", "udp all"}. For `other`, the numbers are the protocols'.
+create function awsrel_net_list_ports(wanted int4multirange) returns text[]
+language plpgsql immutable as $$
+declare
+    protocol record;
+    span int4range;
+    first integer;
+    last integer;
+    spans text[];
+    listed text[] := '{}';
+begin
+    for protocol in select * from awsrel_net_protocols() p where p.ports && wanted loop
+        spans := '{}';
+        for span in select unnest(wanted * protocol.ports) loop
+            first := case when protocol.number is null then lower(span) / 65536 else lower(span) % 65536 end;
+            last := case when protocol.number is null then (upper(span) - 1) / 65536 else (upper(span) - 1) % 65536 end;
+            spans := spans || concat_ws('-', first, nullif(last, first));
+        end loop;
+        listed := listed || (
+            protocol.name || ' ' || case when wanted @> protocol.ports then 'all' else array_to_string(spans, ',') end
+        );
+    end loop;
+    return listed;
+end
+$$;
 
 create function awsrel_net_describe_ports(ports int4multirange) returns text stable
 return case
@@ -155,7 +169,7 @@ language plpgsql stable as $$
 declare
     word constant text := lower(btrim(coalesce(protocol, 'all')));
     number constant integer := coalesce(
-        (select n.protocol from awsrel_net_protocol_names() n where n.name = word),
+        (select n.number from awsrel_net_protocols() n where n.name = word),
         case when word ~ '^[0-9]{1,3}$' then word::integer end
     );
 begin

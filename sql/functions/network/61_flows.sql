@@ -83,7 +83,8 @@ begin
         where inquiry.lacking ? name or inquiry.has_doubts and (
             awsrel_in_doubt(name, account, region, (inquiry.moment).sync_group) or exists (
                 select from awsrel_unread_rows(inquiry.moment) u
-                where u.analysis = 'network' and u.row_table = name and awsrel_net_account(u.row_scope) = account is not false
+                where u.analysis = 'network' and u.row_table = name
+                    and awsrel_net_account(u.row_scope) = account is not false
             )
         )
     );
@@ -116,6 +117,10 @@ begin
     return remote;
 end
 $$;
+
+-- A flow to servers whose addresses play no part.
+create function awsrel_net_flow(clients nummultirange, ports int4multirange) returns awsrel_net_flow immutable
+return row(clients, awsrel_net_family(null), ports, '{}', 'reachable', '{}', null);
 
 -- The flow between two ends of one family, before any setting has had its say.
 create function awsrel_net_start(clients nummultirange, server awsrel_net_end, ports int4multirange)
@@ -215,7 +220,9 @@ begin
             parts := parts || part;
         end loop;
 
-        if is_reply and flow.ports && awsrel_net_unanswered_ports() and (parts[1]).ports is distinct from flow.ports then
+        if is_reply and flow.ports && awsrel_net_unanswered_ports()
+            and (parts[1]).ports is distinct from flow.ports
+        then
             part := flow;
             part.ports := flow.ports * awsrel_net_unanswered_ports();
             parts := parts || part;

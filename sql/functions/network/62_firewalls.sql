@@ -4,7 +4,8 @@
 create function awsrel_net_prefix_list(inquiry awsrel_net_inquiry, id text)
 returns table (name text, addresses nummultirange, is_exact boolean) stable
 begin atomic
-    select p.name, p.addresses, p.is_exact from awsrel_detail_net_prefix_lists((inquiry).moment) p where p.prefix_list_id = id
+    select p.name, p.addresses, p.is_exact from awsrel_detail_net_prefix_lists((inquiry).moment) p
+    where p.prefix_list_id = id
     union all
     select null, awsrel_net_family(null), false
     order by is_exact desc, name nulls last
@@ -29,7 +30,8 @@ begin
             return awsrel_net_rule('{}', ports, hop);
         end if;
         hop.verdict := 'unknown';
-        hop.detail := hop.detail || ', which is CloudFront, where a distribution in any account could name it as an origin';
+        hop.detail := hop.detail
+            || ', which is CloudFront, where a distribution in any account could name it as an origin';
     elsif not list.is_exact then
         hop.verdict := 'unknown';
         hop.detail := hop.detail || ', a prefix list whose entries are never synced';
@@ -64,7 +66,8 @@ begin
             when g.list is null then awsrel_net_rule(null, null, awsrel_net_hop(
                 'unknown', 'security group', id, 'its rules are not synced', '{aws_ec2_security_groups}'
             ))
-            when r.reference like 'pl-%' then awsrel_net_prefix_list_rule(inquiry, r.reference, r.ports, id, r.summary, peer)
+            when r.reference like 'pl-%'
+                then awsrel_net_prefix_list_rule(inquiry, r.reference, r.ports, id, r.summary, peer)
             when r.reference is not null and peer.groups is null then awsrel_net_rule(null, r.ports, awsrel_net_hop(
                 'unknown', 'security group', id, format('%s, and no row gives the groups of %s', r.summary, peer.label)
             ))

@@ -15,17 +15,22 @@ $$;
 create function awsrel_net_subnet(inquiry awsrel_net_inquiry, id text, in_account text)
 returns setof awsrel_detail_net_subnets stable
 begin atomic
-    select * from awsrel_detail_net_subnets((inquiry).moment) s where s.subnet_id = id order by s.account <> in_account limit 1;
+    select * from awsrel_detail_net_subnets((inquiry).moment) s
+    where s.subnet_id = id order by s.account <> in_account limit 1;
 end;
 
 -- The hosts that an interface may belong to. Where a service describes all its interfaces alike, they may be several.
 create function awsrel_net_owners(inquiry awsrel_net_inquiry, id text, owner_key text) returns text[]
 language plpgsql stable as $$
+declare
+    key text;
+    owners text[];
 begin
-    return coalesce(
-        (select array_agg(distinct h.host) from awsrel_detail_net_hosts(inquiry.moment) h where h.interfaces = id),
-        (select array_agg(distinct h.host) from awsrel_detail_net_hosts(inquiry.moment) h where h.interfaces = owner_key)
-    );
+    foreach key in array case when id = owner_key then array[id] else array[id, owner_key] end loop
+        owners := array(select h.host from awsrel_detail_net_hosts(inquiry.moment) h where h.interfaces = key);
+        exit when owners <> '{}';
+    end loop;
+    return nullif(owners, '{}');
 end
 $$;
 
@@ -45,12 +50,15 @@ begin
     end if;
     lone.row_table := interface.row_table;
     lone.row_id := interface.row_id;
+    lone.row_group := interface.row_group;
     lone.host := id;
     lone.kind := case interface.kind when 'balancer' then 'balancer' else 'interface' end;
     lone.account := interface.account;
     lone.region := interface.region;
     lone.why_closed := interface.why_closed;
-    lone.doubt := case when interface.kind <> 'interface' then 'its owner is not synced, so its ports are not known' end;
+    lone.doubt := case
+        when interface.kind <> 'interface' then 'its owner is not synced, so its ports are not known'
+    end;
     lone.interfaces := id;
     lone.vpc_id := interface.vpc_id;
     lone.groups := case when interface.kind <> 'interface' then interface.groups end;
@@ -69,7 +77,8 @@ declare
     whole awsrel_detail_net_hosts;
 begin
     -- DocumentDB's and Neptune's tables repeat RDS's rows, and Elasticsearch's those of OpenSearch.
-    select * into one from awsrel_detail_net_hosts(inquiry.moment) h where h.host = key order by h.row_table desc limit 1;
+    select * into one from awsrel_detail_net_hosts(inquiry.moment) h
+    where h.host = key order by h.row_table desc limit 1;
     if not found then
         return awsrel_net_lone_interface(inquiry, key);
     elsif one.part_of is not null and (one.kind = 'task' or one.doubt is not null) then
@@ -89,6 +98,16 @@ $$;
 create function awsrel_net_is_in_vpc(host awsrel_detail_net_hosts) returns boolean immutable
 return num_nonnulls((host).interfaces, (host).subnets, (host).subnet_group, (host).ports) > 0;
 
+-- The addresses of a host's interfaces, given its `interfaces`.
+create function awsrel_net_interfaces_of(inquiry awsrel_net_inquiry, key text)
+returns setof awsrel_detail_net_interfaces
+stable
+begin atomic
+    select * from awsrel_detail_net_interfaces((inquiry).moment) i where key like 'eni-%' and i.interface_id = key
+    union all
+    select * from awsrel_detail_net_interfaces((inquiry).moment) i where key not like 'eni-%' and i.owner = key;
+end;
+
 -- The ends that a host's interfaces give it. Addresses that every setting sees alike, but for their numbers, make one.
 create function awsrel_net_interface_ends(
     inquiry awsrel_net_inquiry, host awsrel_detail_net_hosts, subnet_ids text[], only_interface text, only_address inet
@@ -97,12 +116,15 @@ begin atomic
     with own as (
         -- An interface's own row says more than its instance's or task's.
         select distinct on (i.address) i.*
-        from awsrel_detail_net_interfaces((inquiry).moment) i
-        where i.owner = (host).interfaces or i.interface_id = (host).interfaces
+        from awsrel_net_interfaces_of(inquiry, (host).interfaces) i
         order by i.address, i.row_table <> 'aws_ec2_network_interfaces'
     )
     select min(i.interface_id) collate "default", 'vpc', family(i.address),
-           range_agg(range_merge(awsrel_net_addresses(case when only_address <<= i.address then only_address else i.address end))),
+           range_agg(
+               range_merge(
+                   awsrel_net_addresses(case when only_address <<= i.address then only_address else i.address end)
+               )
+           ),
            count(*) = 1 or (host).kind not in ('data store', 'function'),
            case when (host).groups = '{}' then (host).groups else coalesce(nullif(i.groups, '{}'), (host).groups) end,
            coalesce(i.vpc_id, s.vpc_id), i.subnet_id, coalesce(s.zone_id, s.zone),
@@ -124,8 +146,11 @@ create function awsrel_net_subnet_ends(inquiry awsrel_net_inquiry, host awsrel_d
 returns setof awsrel_net_end stable
 begin atomic
     select (host).host collate "default", 'vpc', family,
-           coalesce(s.addresses, awsrel_net_family(null) - awsrel_net_public() + awsrel_net_family(6)) * awsrel_net_family(family),
-           false, (host).groups, coalesce(s.vpc_id collate "default", (host).vpc_id), subnet, coalesce(s.zone_id, s.zone),
+           coalesce(
+               s.addresses, awsrel_net_family(null) - awsrel_net_public() + awsrel_net_family(6)
+           ) * awsrel_net_family(family),
+           false, (host).groups, coalesce(s.vpc_id collate "default", (host).vpc_id), subnet,
+           coalesce(s.zone_id, s.zone),
            family = any((host).public_families), null::nummultirange, true, (host).is_in_one_subnet, null::boolean
     from unnest(subnet_ids) subnet
     left join lateral awsrel_net_subnet(inquiry, subnet, (host).account) s on true
@@ -148,7 +173,10 @@ begin
     elsif host.has_members then
         ends := array(
             select distinct on (e.subnet_id, e.groups, e.family, e.is_public) e
-            from (select distinct h.host from awsrel_detail_net_hosts(inquiry.moment) h where h.part_of = (awsrel_net_ends.host).host) keys
+            from (
+                select distinct h.host from awsrel_detail_net_hosts(inquiry.moment) h
+                where h.part_of = (awsrel_net_ends.host).host
+            ) keys
             cross join awsrel_net_host(inquiry, keys.host) member
             cross join unnest(awsrel_net_ends(inquiry, member)) e
             where member.why_stopped is null
@@ -162,36 +190,52 @@ begin
     if host.subnet_group is not null then
         subnet_ids := awsrel_net_setting(inquiry, host.subnet_group, 'subnets');
     end if;
-    if host.interfaces is not null then
-        ends := array(select e from awsrel_net_interface_ends(inquiry, host, subnet_ids, only_interface, only_address) e);
+    -- Asking first is much quicker for a host that has none.
+    if host.kind = 'instance' or exists (select from awsrel_net_interfaces_of(inquiry, host.interfaces)) then
+        ends := array(
+            select e from awsrel_net_interface_ends(inquiry, host, subnet_ids, only_interface, only_address) e
+        );
     end if;
     if num_nonnulls(only_interface, only_address) > 0 then
         return ends;
     elsif ends = '{}' then
         ends := array(select e from awsrel_net_subnet_ends(inquiry, host, subnet_ids) e);
-    elsif host.kind in ('balancer', 'function') then  -- They are in all their subnets, whatever interfaces are synced.
+    elsif host.kind in ('balancer', 'function') and not subnet_ids <@ array(select subnet_id from unnest(ends)) then
+        -- These are in all their subnets, whichever interfaces are synced.
         ends := ends || array(
             select e from awsrel_net_subnet_ends(
                 inquiry, host, array(select unnest(subnet_ids) except select subnet_id from unnest(ends) order by 1)
             ) e
         );
     end if;
-    return case when ends <> '{}' then ends else array(select e from awsrel_net_subnet_ends(inquiry, host, '{null}') e) end;
+    return case
+        when ends <> '{}' then ends
+        else array(select e from awsrel_net_subnet_ends(inquiry, host, '{null}') e)
+    end;
 end
 $$;
 
 -- The hosts that have an address: a public one anywhere, or a private one in some VPCs. NULL is any VPC.
 create function awsrel_net_hosts_at(inquiry awsrel_net_inquiry, wanted inet, vpc_ids text[])
-returns table (host text, vpc_id text)
-language plpgsql stable rows 1 as $$
+returns text[]
+language plpgsql stable as $$
 declare
     delegated constant inet := network(set_masklen(wanted, case family(wanted) when 4 then 28 else 80 end));
 begin
-    return query
-    select distinct key, i.vpc_id
-    from awsrel_detail_net_interfaces(inquiry.moment) i
-    cross join unnest(coalesce(awsrel_net_owners(inquiry, i.interface_id, i.owner), array[i.interface_id collate "default"])) key
-    where i.public_address = wanted or i.address in (wanted, delegated) and i.vpc_id = any(vpc_ids) is not false;
+    return array(
+        select distinct key
+        from (
+            select * from awsrel_detail_net_interfaces(inquiry.moment) i where i.public_address = wanted
+            union all
+            select * from awsrel_detail_net_interfaces(inquiry.moment) i
+            where i.address in (wanted, delegated)
+                and (i.vpc_id = any(vpc_ids) is not false or i.is_public and family(wanted) = 6)
+        ) i
+        cross join unnest(coalesce(
+            awsrel_net_owners(inquiry, i.interface_id, i.owner), array[i.interface_id collate "default"]
+        )) key
+        order by key
+    );
 end
 $$;
 
@@ -203,11 +247,14 @@ begin
         select vpc
         union
         select other.vpc_id collate "default"
-        from awsrel_detail_net_attachments(inquiry.moment) own
+        from (
+            select distinct a.gateway_id from awsrel_detail_net_attachments(inquiry.moment) a
+            where a.vpc_id = vpc and a.fault is null
+        ) own
         cross join lateral (
             select * from awsrel_detail_net_attachments(inquiry.moment) a where a.gateway_id = own.gateway_id offset 0
         ) other
-        where own.vpc_id = vpc and own.fault is null and other.fault is null
+        where other.fault is null
     );
 end
 $$;

@@ -1,10 +1,15 @@
 -- Route tables, and the gateways that their routes lead to.
 
 create type awsrel_net_route as (
-    action text,  -- the kind of target, as awsrel_pg/analyses/network/rules.py names it
+    action text,  -- the kind of target, as awsrel_pg/analyses/network/rules.py names it, or `unsynced` or `unknown`
     target text,
     rule awsrel_net_rule
 );
+
+create function awsrel_net_route(
+    action text, target text, peers nummultirange, hop awsrel_net_hop, hop_if_narrow awsrel_net_hop default null
+) returns awsrel_net_route immutable
+return row(action, target, awsrel_net_rule(peers, null, hop, hop_if_narrow));
 
 -- Why a route's kind of target does not take traffic to a destination, as the end of a sentence. NULL if it may.
 create function awsrel_net_route_fault(action text, origin awsrel_net_end, destination awsrel_net_end, is_reply boolean)
@@ -23,6 +28,16 @@ return case
         then ', but ' || (destination).label || ' is outside it'
 end;
 
+-- Whether an internet gateway's own row shows that it is not a VPC's.
+create function awsrel_net_is_elsewhere(inquiry awsrel_net_inquiry, gateway text, vpc text) returns boolean
+language plpgsql stable as $$
+begin
+    return (
+        select a.vpc_id <> vpc from awsrel_detail_net_attachments(inquiry.moment) a where a.gateway_id = gateway limit 1
+    );
+end
+$$;
+
 -- The routes that an origin's subnet has for a destination's addresses. Between them they cover all the addresses.
 create function awsrel_net_routes(
     inquiry awsrel_net_inquiry, origin awsrel_net_end, destination awsrel_net_end, is_reply boolean
@@ -36,6 +51,8 @@ declare
     hop awsrel_net_hop;
     hop_if_narrow awsrel_net_hop;
     routes awsrel_net_route[] := '{}';
+    rivals awsrel_net_route[] := '{}';
+    rival awsrel_net_route;
 begin
     select t.route_table_id, t.routes, origin.subnet_id = any(t.subnets) as is_own, t.row_scope into chosen
     from awsrel_detail_net_route_tables(inquiry.moment) t
@@ -44,7 +61,9 @@ begin
     limit 1;
 
     if origin.place <> 'vpc' then
-        hop := awsrel_net_hop('unknown', 'network', origin.label, 'it is in no synced VPC, so its routes are not known');
+        hop := awsrel_net_hop(
+            'unknown', 'network', origin.label, 'it is in no synced VPC, so its routes are not known'
+        );
     elsif origin.subnet_id is null then
         hop := awsrel_net_hop(
             'unknown', 'resource', origin.label, 'no row gives its subnet', '{aws_ec2_network_interfaces}'
@@ -55,56 +74,61 @@ begin
         hop := awsrel_net_hop(
             'unknown', 'subnet', origin.subnet_id, 'its route table is not synced', '{aws_ec2_route_tables}'
         );
-        return array[row('unsynced', null, awsrel_net_rule(null, null, hop))::awsrel_net_route];
+        return array[awsrel_net_route('unsynced', null, null, hop)];
     end if;
     if hop.verdict is not null then
-        return array[row('unknown', null, awsrel_net_rule(null, null, hop))::awsrel_net_route];
+        return array[awsrel_net_route('unknown', null, null, hop)];
     end if;
 
+    -- The routes to prefix lists come last in a table. Each wins wherever one of its entries is the longer prefix.
     for route in
-        select r.action, r.target, r.summary, r.reference, r.peers, case when r.action <> 'local' then (
-            -- A prefix list's route wins wherever one of its entries is the longer prefix.
-            select min(rival.reference) from awsrel_detail_net_rules rival
-            where rival.list = r.list and rival.reference is not null and rival.target <> r.target
-                and (select p.addresses && (r.peers * destination.addresses) from awsrel_net_prefix_list(inquiry, rival.reference) p)
-        ) end as rival
+        select r.action, r.target, r.summary, r.reference, r.peers
         from awsrel_detail_net_rules r
         where r.list = chosen.routes and r.peers && destination.addresses
-        order by r.position
+        order by r.position desc
     loop
         hop := awsrel_net_hop('reachable', 'route table', chosen.route_table_id, prefix || route.summary);
         hop_if_narrow := null;
         fault := awsrel_net_route_fault(route.action, origin, destination, is_reply);
-        if route.action = 'internet' and (
-            select bool_and(a.vpc_id <> origin.vpc_id) from awsrel_detail_net_attachments(inquiry.moment) a
-            where a.gateway_id = route.target
-        ) then
+        if route.action = 'internet' and awsrel_net_is_elsewhere(inquiry, route.target, origin.vpc_id) then
             fault := ', which is not attached to the VPC';
         end if;
         if route.reference is not null then
             route.peers := route.peers * (select p.addresses from awsrel_net_prefix_list(inquiry, route.reference) p);
-            continue when fault is not null or not route.peers && destination.addresses;
+            continue when not route.peers && destination.addresses;
+            rivals := rivals || awsrel_net_route(route.action, route.target, route.peers, hop);
+            continue when fault is not null;
             hop.verdict := 'unknown';
             hop.detail := hop.detail || ', and a prefix list''s entries are never synced';
+        elsif route.action = 'none' and origin.vpc_id = destination.vpc_id then
+            hop.detail := prefix || 'has the local route, as every table does';
         elsif route.action = 'none' then
             hop.verdict := 'blocked';
-            hop.detail := prefix || 'has no route to ' || awsrel_net_describe_addresses(route.peers * destination.addresses);
+            hop.detail := prefix || 'has no route to '
+                || awsrel_net_describe_addresses(route.peers * destination.addresses);
         elsif route.action = 'local' and destination.place = 'outside' and inquiry.lacking ? 'aws_ec2_subnets' then
-            hop := awsrel_net_hop('unknown', 'address', destination.label, 'its subnet is not synced', '{aws_ec2_subnets}');
+            hop := awsrel_net_hop(
+                'unknown', 'address', destination.label, 'its subnet is not synced', '{aws_ec2_subnets}'
+            );
         elsif fault is not null then
             hop.verdict := 'blocked';
             hop.detail := hop.detail || fault;
-        elsif route.action in ('firewall', 'appliance', 'remote') or route.action = 'transit' and destination.place <> 'vpc' then
+        elsif route.action in ('firewall', 'appliance', 'remote')
+            or route.action = 'transit' and destination.place <> 'vpc'
+        then
             hop.verdict := 'unknown';
             hop.detail := hop.detail || ', and what happens beyond it is not modelled';
-        elsif route.rival is not null then
-            hop_if_narrow := awsrel_net_hop('unknown', hop.step, hop.id, format(
-                '%s, unless prefix list %s, whose entries are never synced, sends it elsewhere', hop.detail, route.rival
-            ));
+        elsif route.action <> 'local' then
+            foreach rival in array rivals loop
+                if rival.target <> route.target and (rival.rule).peers && (route.peers * destination.addresses) then
+                    hop_if_narrow := awsrel_net_hop('unknown', hop.step, hop.id, format(
+                        '%s, unless a prefix list, whose entries are never synced, sends it to %s', hop.detail,
+                        rival.target
+                    ));
+                end if;
+            end loop;
         end if;
-        routes := routes || row(
-            route.action, route.target, awsrel_net_rule(route.peers, null, hop, hop_if_narrow)
-        )::awsrel_net_route;
+        routes := awsrel_net_route(route.action, route.target, route.peers, hop, hop_if_narrow) || routes;
     end loop;
     return routes;
 end
@@ -112,9 +136,9 @@ $$;
 
 -- A VPC's tie to a gateway, leaving out what is only known from routes. One that works outranks one that was deleted.
 create function awsrel_net_attachment(inquiry awsrel_net_inquiry, gateway text, vpc text)
-returns table (attachment_id text, fault text, subnets text[], passes_references boolean) stable
+returns table (attachment_id text, fault text, subnets text[], passes_references boolean, keeps_zone boolean) stable
 begin atomic
-    select a.attachment_id, min(a.fault), max(a.subnets), bool_and(a.passes_references)
+    select a.attachment_id, min(a.fault), max(a.subnets), bool_and(a.passes_references), bool_and(a.keeps_zone)
     from awsrel_detail_net_attachments((inquiry).moment) a
     where a.vpc_id = vpc and a.gateway_id = gateway and a.row_table <> 'aws_ec2_route_tables'
     group by a.attachment_id
@@ -127,7 +151,9 @@ create function awsrel_net_peering_hop(inquiry awsrel_net_inquiry, peering text,
 returns awsrel_net_hop
 language plpgsql stable as $$
 declare
-    hop awsrel_net_hop := awsrel_net_hop('reachable', 'peering connection', peering, 'it leads to ' || destination.vpc_id);
+    hop awsrel_net_hop := awsrel_net_hop(
+        'reachable', 'peering connection', peering, 'it leads to ' || destination.vpc_id
+    );
     listed text[];  -- the VPCs that its own row names
     routed text[];  -- those that have a route to it
     fault text;
@@ -147,7 +173,8 @@ begin
         return awsrel_net_hop('unknown', hop.step, peering, 'it is not synced', '{aws_ec2_vpc_peering_connections}');
     end if;
     return awsrel_net_hop(
-        'blocked', hop.step, peering, format('it does not lead to %s, and peering is not transitive', destination.vpc_id)
+        'blocked', hop.step, peering,
+        format('it does not lead to %s, and peering is not transitive', destination.vpc_id)
     );
 end
 $$;
@@ -165,29 +192,38 @@ declare
 begin
     select * into tie from awsrel_net_attachment(inquiry, gateway, origin.vpc_id);
     if tie.fault is not null then
-        flows := awsrel_net_step(inquiry, flows, awsrel_net_hop('blocked', 'transit gateway attachment', tie.attachment_id, tie.fault));
+        flows := awsrel_net_step(
+            inquiry, flows, awsrel_net_hop('blocked', 'transit gateway attachment', tie.attachment_id, tie.fault)
+        );
     elsif tie.subnets is not null then
         ways_in := awsrel_net_subnets_in_zone(inquiry, tie.subnets, origin.zone);
         if ways_in = '{}' then
             flows := awsrel_net_step(inquiry, flows, awsrel_net_hop(
-                'blocked', 'transit gateway attachment', tie.attachment_id, 'it has no subnet in the zone of ' || origin.label
+                'blocked', 'transit gateway attachment', tie.attachment_id,
+                'it has no subnet in the zone of ' || origin.label
             ));
         else
             flows := awsrel_net_pass_acl(inquiry, flows, origin.vpc_id, ways_in, 'inbound', origin, is_reply);
         end if;
     end if;
 
-    flows := awsrel_net_step(inquiry, flows, awsrel_net_hop('unknown', 'transit gateway', gateway, 'its routes are never synced'));
+    flows := awsrel_net_step(
+        inquiry, flows, awsrel_net_hop('unknown', 'transit gateway', gateway, 'its routes are never synced')
+    );
     if destination.place <> 'vpc' then
         return flows;
     end if;
 
     -- With no attachment of this gateway there, the traffic may still arrive by another that is peered with it.
     select * into tie from awsrel_net_attachment(inquiry, gateway, destination.vpc_id) a where a.fault is null;
-    if tie.subnets is null or destination.subnet_id = any(tie.subnets) then
+    ways_in := tie.subnets;
+    if tie.keeps_zone and origin.zone like '%-az%' then  -- Only a zone's id means the same in every account.
+        ways_in := coalesce(nullif(awsrel_net_subnets_in_zone(inquiry, ways_in, origin.zone), '{}'), ways_in);
+    end if;
+    if ways_in is null or destination.subnet_id = any(ways_in) then
         return flows;  -- The ACL is not consulted for an attachment in the destination's own subnet.
     end if;
-    flows := awsrel_net_pass_acl(inquiry, flows, destination.vpc_id, tie.subnets, 'outbound', destination, is_reply);
+    flows := awsrel_net_pass_acl(inquiry, flows, destination.vpc_id, ways_in, 'outbound', destination, is_reply);
     return awsrel_net_pass_acl(inquiry, flows, destination, 'inbound', origin, is_reply);
 end
 $$;
@@ -200,7 +236,7 @@ begin
         select subnet
         from unnest(subnet_ids) subnet
         left join lateral awsrel_net_subnet(inquiry, subnet, '') s on true
-        where coalesce(s.zone_id, s.zone) = wanted is not false
+        where (case when wanted like '%-az%' then s.zone_id else s.zone end = wanted) is not false
     );
 end
 $$;
@@ -243,7 +279,8 @@ begin
             'blocked', 'address', own.label, coalesce(why_private, format('it has no public IPv%s address', own.family))
         )
         else awsrel_net_hop(
-            'unknown', 'address', own.label, 'no row says whether it has a public address', '{aws_ec2_network_interfaces}'
+            'unknown', 'address', own.label, 'no row says whether it has a public address',
+            '{aws_ec2_network_interfaces}'
         )
     end);
     if flows = '{}' then
@@ -264,14 +301,17 @@ begin
     return awsrel_net_step(inquiry, flows, case
         when has_subnet then awsrel_net_hop('blocked', 'VPC', own.vpc_id, 'Block Public Access is set to ' || mode)
         else awsrel_net_hop(
-            'unknown', 'VPC', own.vpc_id, 'Block Public Access is on, but the subnet may be excluded', '{aws_ec2_subnets}'
+            'unknown', 'VPC', own.vpc_id, 'Block Public Access is on, but the subnet may be excluded',
+            '{aws_ec2_subnets}'
         )
     end);
 end
 $$;
 
 -- A route table on the internet gateway itself can send what comes in to a firewall first.
-create function awsrel_net_pass_ingress_routes(inquiry awsrel_net_inquiry, flows awsrel_net_flow[], server awsrel_net_end)
+create function awsrel_net_pass_ingress_routes(
+    inquiry awsrel_net_inquiry, flows awsrel_net_flow[], server awsrel_net_end
+)
 returns awsrel_net_flow[]
 language plpgsql stable as $$
 declare
@@ -287,7 +327,8 @@ begin
         return flows;
     end if;
     return awsrel_net_step(inquiry, flows, case
-        when route.action = 'blackhole' then awsrel_net_hop('blocked', 'route table', route.route_table_id, 'at the gateway, it ' || route.summary)
+        when route.action = 'blackhole'
+            then awsrel_net_hop('blocked', 'route table', route.route_table_id, 'at the gateway, it ' || route.summary)
         else awsrel_net_hop('unknown', 'route table', route.route_table_id, format(
             'at the gateway, it %s, and what happens beyond it is not modelled', route.summary
         ))

@@ -54,7 +54,8 @@ begin
             flows := awsrel_net_with_clients(flows, awsrel_net_public() * awsrel_net_family(4));
         end if;
         return awsrel_net_step(inquiry, flows, case
-            when nat.host is null then awsrel_net_hop('unknown', 'NAT gateway', gateway, 'it is not synced', '{aws_ec2_nat_gateways}')
+            when nat.host is null
+                then awsrel_net_hop('unknown', 'NAT gateway', gateway, 'it is not synced', '{aws_ec2_nat_gateways}')
             else awsrel_net_hop('unknown', 'NAT gateway', gateway, 'translation from IPv6 is not modelled')
         end);
     end if;
@@ -68,7 +69,9 @@ begin
     flows := awsrel_net_step(inquiry, awsrel_net_pass_state(inquiry, flows, nat), awsrel_net_hop(
         'reachable', 'NAT gateway', gateway, 'it sends the traffic on from its own address'
     ));
-    return awsrel_net_connect(inquiry, awsrel_net_with_clients(flows, own.addresses), own, server, gateways_passed || gateway);
+    return awsrel_net_connect(
+        inquiry, awsrel_net_with_clients(flows, own.addresses), own, server, gateways_passed || gateway
+    );
 end
 $$;
 
@@ -102,7 +105,8 @@ begin
         if route.action = 'transit' then
             server_as_seen.groups := '{}';
             if exists (
-                select from unnest(array[client.vpc_id, server.vpc_id]) vpc, awsrel_net_attachment(inquiry, route.target, vpc) a
+                select from unnest(array[client.vpc_id, server.vpc_id]) vpc,
+                       awsrel_net_attachment(inquiry, route.target, vpc) a
                 where not a.passes_references
             ) then
                 client_as_seen.groups := '{}';
@@ -146,7 +150,10 @@ begin
     flows := awsrel_net_follow_route(inquiry, flows, route, client, server, false);
     if route.action in ('internet', 'egress only') then
         flows := awsrel_net_pass_edge(inquiry, flows, client, null, is_nat or route.action = 'egress only');
-        seen_as := case when client.family = 6 then client.addresses when client.is_exact then client.public_addresses end;
+        seen_as := case
+            when client.family = 6 then client.addresses
+            when client.is_exact then client.public_addresses
+        end;
     end if;
     flows := awsrel_net_pass_acl(inquiry, flows, client, 'inbound', server, true);
     return awsrel_net_with_clients(flows, coalesce(seen_as, awsrel_net_public() * awsrel_net_family(client.family)));
@@ -187,7 +194,7 @@ $$;
 create function awsrel_net_dead_end(
     inquiry awsrel_net_inquiry, clients nummultirange, ports int4multirange, hop awsrel_net_hop
 ) returns awsrel_net_flow[] immutable
-return awsrel_net_step(inquiry, array[row(clients, '{}', ports, '{}', 'reachable', '{}', null)::awsrel_net_flow], hop);
+return awsrel_net_step(inquiry, array[awsrel_net_flow(clients, ports)], hop);
 
 -- From some clients to a host, at any of its ends. The clients are all on the internet, or all at private addresses.
 create function awsrel_net_to_host(

@@ -47,7 +47,8 @@ begin
             union all
             select f.target, f.address,
                    case when c.ports is null then coalesce(c.listener * f.accepts, c.listener) else c.listener end,
-                   coalesce(f.sends, c.ports * f.accepts, c.ports), coalesce(c.clients * f.clients, c.clients, f.clients),
+                   coalesce(f.sends, c.ports * f.accepts, c.ports),
+                   coalesce(c.clients * f.clients, c.clients, f.clients),
                    coalesce(f.delivery, c.delivery), coalesce(f.sender, c.sender), coalesce(f.vpc_id, c.vpc_id),
                    array_remove(c.authentication || f.authentication, null), array_remove(c.waf || f.waf, null),
                    least(c.verdict, (step.hop).verdict),
@@ -81,7 +82,8 @@ begin
         )
         select distinct on (target, address, listener, ports, clients, delivery, sender, authentication, waf, verdict)
                row(
-                   target, address, listener, ports, clients, delivery, sender, vpc_id, authentication, waf, verdict, hops
+                   target, address, listener, ports, clients, delivery, sender, vpc_id, authentication, waf, verdict,
+                   hops
                )::awsrel_net_forward
         from chain
         where stages <> '{}' and (address is not null or not awsrel_net_is_stage(target)) and isempty(ports) is not true
@@ -97,7 +99,8 @@ return case
     when not awsrel_net_is_in_vpc(host) or (host).why_closed is not null then '{}'
     else array['any host', 'any address ' || vpc] || case (host).kind
         when 'instance' then array['any instance ' || vpc]
-        when 'balancer' then array['any balancer ' || vpc, concat_ws(' ', 'any balancer', (host).account, (host).region)]
+        when 'balancer'
+            then array['any balancer ' || vpc, concat_ws(' ', 'any balancer', (host).account, (host).region)]
     end
 end;
 
@@ -128,7 +131,9 @@ begin
                     hosts[position - 1] || awsrel_net_scopes(host, (ends[1]).vpc_id)
                         || array(select 'any address ' || unnest(vpc_ids) where host.why_closed is null)
                 ) name
-                cross join lateral (select * from awsrel_detail_net_forwards(inquiry.moment) f where f.target = name offset 0) f
+                cross join lateral (
+                    select * from awsrel_detail_net_forwards(inquiry.moment) f where f.target = name offset 0
+                ) f
                 where awsrel_net_counts(inquiry, f.if_unseen, f.row_scope)
                 union
                 select f::awsrel_detail_net_forwards
@@ -142,7 +147,8 @@ begin
                 select f::awsrel_detail_net_forwards
                 from back
                 cross join lateral (
-                    select * from awsrel_detail_net_forwards(inquiry.moment) f where f.target = (back.step).source offset 0
+                    select * from awsrel_detail_net_forwards(inquiry.moment) f
+                    where f.target = (back.step).source offset 0
                 ) f
                 where awsrel_net_is_stage((back.step).source) and awsrel_net_counts(inquiry, f.if_unseen, f.row_scope)
                     and f.vpc_id = any(vpc_ids) is not false  -- Other VPCs may use the same private address.
@@ -166,13 +172,15 @@ begin
         with recursive back (stage) as (
             select key collate "C"
             union
-            select f.source from awsrel_detail_net_forwards(inquiry.moment) f where f.address = any(addresses)
+            select f.source from awsrel_detail_net_forwards(inquiry.moment) f
+            where f.address = any(addresses) and f.source like 'name %'
             union
             select f.source
             from back
-            cross join lateral (select * from awsrel_detail_net_forwards(inquiry.moment) f where f.target = back.stage offset 0) f
+            cross join lateral (
+                select * from awsrel_detail_net_forwards(inquiry.moment) f where f.target = back.stage offset 0
+            ) f
             where f.why_closed is null and split_part(f.source, ' ', 1) in ('name', 'stages', 'mappings')
-                and (back.stage = key or back.stage not like 'targets %')
         )
         select substr(stage, 6) collate "default" from back where stage like 'name %' order by stage
     );

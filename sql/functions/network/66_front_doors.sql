@@ -54,7 +54,9 @@ declare
 begin
     sender.is_client := true;
     foreach server in array ends loop
-        flows := flows || awsrel_net_pass_groups(inquiry, awsrel_net_start(sender.addresses, server, ports), server, sender);
+        flows := flows || awsrel_net_pass_groups(
+            inquiry, awsrel_net_start(sender.addresses, server, ports), server, sender
+        );
     end loop;
     return awsrel_net_arrive(inquiry, flows, host, ends, awsrel_net_listeners(inquiry, host));
 end
@@ -88,13 +90,19 @@ begin
     end if;
 
     if delivery <> 'preserve' then
-        proxied := awsrel_net_with_clients(awsrel_net_to_host(inquiry, array[node], ports, host, array[server]), clients);
+        proxied := awsrel_net_with_clients(
+            awsrel_net_to_host(inquiry, array[node], ports, host, array[server]), clients
+        );
     end if;
     if delivery <> 'proxy' and arrival.sees_client then
-        relayed := awsrel_net_relay(inquiry, awsrel_net_remote_end('the internet', 'internet', clients, true), node, ports, host, server);
+        relayed := awsrel_net_relay(
+            inquiry, awsrel_net_remote_end('the internet', 'internet', clients, true), node, ports, host, server
+        );
     elsif delivery <> 'proxy' then
         relayed := awsrel_net_with_clients(awsrel_net_relay(
-            inquiry, awsrel_net_remote_end('the front door before it', 'outside', awsrel_net_family(server.family), false),
+            inquiry, awsrel_net_remote_end(
+                'the front door before it', 'outside', awsrel_net_family(server.family), false
+            ),
             node, ports, host, server
         ), clients);
     end if;
@@ -146,7 +154,7 @@ declare
     flows awsrel_net_flow[] := '{}';
 begin
     if forward.delivery = 'service' then
-        return awsrel_net_pass_state(inquiry, array[row(clients, '{}', ports, '{}', 'reachable', '{}', null)::awsrel_net_flow], host);
+        return awsrel_net_pass_state(inquiry, array[awsrel_net_flow(clients, ports)], host);
     elsif forward.delivery in ('public', 'cloudfront') then
         server := awsrel_net_remote_end(name, 'internet', awsrel_net_public() * awsrel_net_family(4), false);
         flows := awsrel_net_to_host(inquiry, array[server], ports, host, ends);
@@ -160,7 +168,8 @@ begin
     elsif forward.sender is not null then
         sender := awsrel_net_host(inquiry, forward.sender);
         flows := case
-            when sender.host is not null then awsrel_net_to_host(inquiry, awsrel_net_ends(inquiry, sender), ports, host, ends)
+            when sender.host is not null
+                then awsrel_net_to_host(inquiry, awsrel_net_ends(inquiry, sender), ports, host, ends)
             else awsrel_net_dead_end(inquiry, clients, ports, awsrel_net_hop(
                 'unknown', 'front door', front.host, 'its VPC link is not synced', '{aws_apigatewayv2_vpc_links}'
             ))
@@ -168,8 +177,11 @@ begin
     else
         foreach server in array ends loop
             -- A target that is named by its instance's id is the first interface's IPv4 address, if it has one.
-            continue when host.kind = 'instance' and forward.address is null and server.label || server.family <> (ends[1]).label || (ends[1]).family;
-            flows := flows || awsrel_net_balance(inquiry, front, front_ends, arrival, forward.delivery, ports, host, server);
+            continue when host.kind = 'instance' and forward.address is null
+                and (server.label, server.family) <> ((ends[1]).label, (ends[1]).family);
+            flows := flows || awsrel_net_balance(
+                inquiry, front, front_ends, arrival, forward.delivery, ports, host, server
+            );
         end loop;
         return flows;
     end if;

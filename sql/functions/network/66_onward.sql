@@ -13,7 +13,8 @@ create type awsrel_net_goal as (
 create function awsrel_net_goal_ports(goal awsrel_net_goal, host text) returns int4multirange immutable
 return case when host = (goal).host then (goal).ports else awsrel_net_ports(null) end;
 
--- A path as it stands after a chain of steps, before the traffic is delivered. Its host is NULL if it does not get there.
+-- A path as it stands after a chain of steps, before the traffic is delivered. Its host is NULL if it does not get
+-- there.
 create function awsrel_net_extend(
     inquiry awsrel_net_inquiry, path awsrel_net_path, forward awsrel_net_forward, target text, wanted int4multirange
 ) returns awsrel_net_path
@@ -45,9 +46,13 @@ begin
             'it leads to %s, not to %s', awsrel_net_describe_ports(flow.ports), awsrel_net_describe_ports(wanted)
         ));
     elsif forward.clients is not null and not path.sees_client then
-        hop := awsrel_net_hop('unknown', kind, front, 'it serves only some addresses, and sees those of the front door before it');
+        hop := awsrel_net_hop(
+            'unknown', kind, front, 'it serves only some addresses, and sees those of the front door before it'
+        );
     elsif not forward.clients && flow.clients then
-        hop := awsrel_net_hop('blocked', kind, front, 'it does not serve ' || awsrel_net_describe_addresses(flow.clients));
+        hop := awsrel_net_hop(
+            'blocked', kind, front, 'it does not serve ' || awsrel_net_describe_addresses(flow.clients)
+        );
     elsif forward.clients is not null then
         flow.clients := flow.clients * forward.clients;
     end if;
@@ -89,8 +94,37 @@ begin
         sender.addresses := (select range_agg(span) from unnest(front_ends) e, unnest(e.addresses) span)
             + case when forward.delivery = 'proxy' then '{}' when path.sees_client then (path.flow).clients
                    else awsrel_net_family(null) end;
+    elsif forward.delivery = 'preserve' then
+        sender.groups := '{}';
+        sender.addresses := (path.flow).clients;
     end if;
     return sender;
+end
+$$;
+
+-- Makes one path of those that differ only in their clients, so that a balancer's targets are not judged again for
+-- each rule of its security group. The hops are those of the widest.
+create function awsrel_net_merge_arrivals(arrivals awsrel_net_path[]) returns awsrel_net_path[]
+language plpgsql immutable as $$
+declare
+    alike record;
+    path awsrel_net_path;
+    merged awsrel_net_path[] := '{}';
+begin
+    for alike in
+        select range_agg(span) as clients,
+               (array_agg(a.ordinality order by upper(span) - lower(span) desc))[1] as widest
+        from unnest(arrivals) with ordinality a, unnest((a.flow).clients) span
+        group by a.fronts, a.entry_ports, a.authentication, a.waf, a.sees_client, (a.flow).subnet_id, (a.flow).ports,
+                 (a.flow).verdict, span && awsrel_net_family(4),
+                 case when (a.flow).verdict < 'reachable' then (a.flow).hops end
+        order by min(a.ordinality)
+    loop
+        path := arrivals[alike.widest];
+        path.flow.clients := alike.clients;
+        merged := merged || path;
+    end loop;
+    return merged;
 end
 $$;
 
@@ -123,6 +157,9 @@ begin
         return;
     end if;
 
+    if cardinality(arrivals) > cardinality(front_ends) + 1 then
+        arrivals := awsrel_net_merge_arrivals(arrivals);
+    end if;
     foreach forward in array awsrel_net_forwards(inquiry, front.host, goal.steps) loop
         targets := array[forward.target];
         if forward.address is not null then
@@ -132,15 +169,21 @@ begin
             continue when target <> all(goal.hosts) and not awsrel_net_is_scope(target);
             host := awsrel_net_host(inquiry, target);
             continue when host.host is null and forward.delivery <> 'service' and not awsrel_net_is_scope(target);
-            ends := case when forward.delivery = 'service' then '{}' else awsrel_net_ends(inquiry, host, null, forward.address) end;
+            ends := case
+                when forward.delivery = 'service' then '{}'
+                else awsrel_net_ends(inquiry, host, null, forward.address)
+            end;
             if target = goal.host and goal.ends is not null then
-                ends := array(select e from unnest(ends) e, unnest(goal.ends) asked where e.addresses && asked.addresses);
+                ends := array(
+                    select e from unnest(ends) e, unnest(goal.ends) asked where e.addresses && asked.addresses
+                );
             end if;
             continue when ends = '{}' and forward.delivery <> 'service' and not awsrel_net_is_scope(target);
 
             reached := '{}';
             foreach arrival in array arrivals loop
-                continue when not (arrival.flow).ports && forward.listener or target = any(arrival.fronts || arrival.host);
+                continue when not (arrival.flow).ports && forward.listener
+                    or target = any(arrival.fronts || arrival.host);
                 path := awsrel_net_extend(inquiry, arrival, forward, target, awsrel_net_goal_ports(goal, target));
                 continue when path.host is null or awsrel_net_is_known(path, reached);
                 if awsrel_net_is_scope(target) then
@@ -161,11 +204,15 @@ begin
                         'unknown', 'address', host(forward.address), 'no row says which of several resources has it'
                     ));
                 end if;
-                path.sees_client := path.sees_client and (forward.delivery = 'preserve' or arrival.host = 'the internet');
+                path.sees_client := path.sees_client and (
+                    forward.delivery = 'preserve' or arrival.host = 'the internet'
+                );
                 reached := reached || awsrel_net_join(path, flows);
             end loop;
             if host.kind in ('balancer', 'front door') then
-                return query select * from awsrel_net_onward(inquiry, goal, host, awsrel_net_ends(inquiry, host), reached);
+                return query select * from awsrel_net_onward(
+                    inquiry, goal, host, awsrel_net_ends(inquiry, host), reached
+                );
             else
                 return query select * from unnest(reached);
             end if;
@@ -197,12 +244,11 @@ $$;
 create function awsrel_net_targets_at(inquiry awsrel_net_inquiry, forward awsrel_net_forward) returns text[]
 language plpgsql stable as $$
 declare
-    targets text[] := array(
-        select distinct h.host
-        from awsrel_net_hosts_at(inquiry, forward.address, awsrel_net_neighbours(inquiry, forward.vpc_id)) h
-        order by 1
-    );
+    targets text[] := awsrel_net_hosts_at(inquiry, forward.address, array[coalesce(forward.vpc_id, '')]);
 begin
+    if targets = '{}' and forward.vpc_id is not null then
+        targets := awsrel_net_hosts_at(inquiry, forward.address, awsrel_net_neighbours(inquiry, forward.vpc_id));
+    end if;
     if targets = '{}' and forward.vpc_id is not null and inquiry.lacking ? 'aws_ec2_network_interfaces' then
         return array['any address ' || forward.vpc_id];
     end if;

@@ -45,31 +45,29 @@ declare
     );
 begin
     if absent <> '{}' then
-        raise notice 'The internet may reach more, since these tables are not synced or not whole: %.', awsrel_some(absent);
+        raise notice 'The internet may reach more, since these tables are not synced or not whole: %.',
+            awsrel_some(absent);
     end if;
 end
 $$;
 
 -- A host's row in the graph. A bucket behind CloudFront is no host, and is found by its ARN.
-create function awsrel_net_resource(inquiry awsrel_net_inquiry, key text)
-returns table (
-    table_name text, cq_id uuid, identifier text, name text, account_id text, region text, kind text,
-    lasting_identifier text
-)
-language plpgsql stable rows 1 as $$
+create function awsrel_net_resource(inquiry awsrel_net_inquiry, key text, host awsrel_detail_net_hosts)
+returns awsrel_resources
+language plpgsql stable as $$
 declare
-    host constant awsrel_detail_net_hosts := awsrel_net_host(inquiry, key);
+    own awsrel_resources;
 begin
-    return query
-    select r.table_name collate "default", r.cq_id, coalesce(r.identifier, r.own_arn, key), r.name, r.account_id, r.region,
-           host.kind, case when host.kind = 'task' then host.part_of collate "default" end
-    from (
-        select * from awsrel_rows((inquiry.moment).sync_group) r where r.cq_id = host.row_id and r.table_name = host.row_table
-        union all
-        select * from awsrel_rows((inquiry.moment).sync_group) r
-        where host.host is null and hashtext(r.own_arn) = hashtext(key) and r.own_arn = key and r.parent_cq_id is null
-        limit 1
-    ) r;
+    if host.host is null then
+        select * into own from awsrel_rows((inquiry.moment).sync_group) r
+        where hashtext(r.own_arn) = hashtext(key) and r.own_arn = key and r.parent_cq_id is null
+        limit 1;
+    else
+        select * into own from awsrel_resources r
+        where r.cq_id = host.row_id and r.table_name = host.row_table and r.sync_group = host.row_group;
+    end if;
+    own.identifier := coalesce(own.identifier, own.own_arn, key);
+    return own;
 end
 $$;
 
@@ -83,7 +81,7 @@ begin
             'account_id', r.account_id, 'region', r.region
         ) order by position), '[]')
         from unnest(keys) with ordinality k (key, position)
-        cross join awsrel_net_resource(inquiry, key) r
+        cross join awsrel_net_resource(inquiry, key, awsrel_net_host(inquiry, key)) r
     );
 end
 $$;

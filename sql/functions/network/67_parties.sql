@@ -24,7 +24,8 @@ $$;
 create function awsrel_net_node(host awsrel_detail_net_hosts, picked text) returns awsrel_node stable
 return (select n from awsrel_owner((host).row_table collate "default", (host).row_id, null, picked) n);
 
--- The ends at some addresses, going by the addresses alone: in each subnet of some VPCs that has any, or else elsewhere.
+-- The ends at some addresses, going by the addresses alone: in each subnet of some VPCs that has any, or else
+-- elsewhere.
 create function awsrel_net_bare_ends(inquiry awsrel_net_inquiry, block inet, vpc_ids text[], is_source boolean)
 returns awsrel_net_end[]
 language plpgsql stable as $$
@@ -72,7 +73,9 @@ declare
     own awsrel_net_end;
     keys text[];
 begin
-    bare.ends := awsrel_net_bare_ends(inquiry, address, near.vpc_id || awsrel_net_neighbours(inquiry, near.vpc_id), is_source);
+    bare.ends := awsrel_net_bare_ends(
+        inquiry, address, near.vpc_id || awsrel_net_neighbours(inquiry, near.vpc_id), is_source
+    );
     own := bare.ends[1];
     if address <> host(address)::inet then
         return bare;
@@ -84,9 +87,7 @@ begin
         return bare;  -- The routes lead to another network, so a resource with that address is not the one meant.
     end if;
 
-    keys := array(
-        select distinct h.host from awsrel_net_hosts_at(inquiry, address, nullif(array[own.vpc_id], '{null}')) h order by 1
-    );
+    keys := awsrel_net_hosts_at(inquiry, address, nullif(array[own.vpc_id], '{null}'));
     if cardinality(keys) > 1 and own.vpc_id is null then
         perform awsrel_require(false, format(
             '%s resources have the address %s. Name one of them:%s', cardinality(keys), abbrev(address),
@@ -117,7 +118,8 @@ declare
     destinations integer;
 begin
     if node.table_name = 'aws_ec2_eips' then
-        select a.address into address from awsrel_addresses(inquiry.moment) a where a.row_id = node.cq_id and a.kind = 'public';
+        select a.address into address from awsrel_addresses(inquiry.moment) a
+        where a.row_id = node.cq_id and a.kind = 'public';
     elsif node.table_name = 'aws_route53_hosted_zone_resource_record_sets' then
         select min(f.target), min(f.address), count(distinct (f.target, f.address)) into key, address, destinations
         from unnest(awsrel_net_forwards(inquiry, 'name ' || rtrim(lower(node.identifier), '.'), null)) f;

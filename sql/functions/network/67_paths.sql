@@ -11,21 +11,19 @@ begin atomic
     where (goal).hosts is null and h.why_stopped is null and (not only_public or (
         h.why_closed is null and awsrel_net_is_in_vpc(h) and h.public_families is distinct from '{}'
         and (h.public_families is not null or (
-            select bool_or(i.is_public is not false)
-            from awsrel_detail_net_interfaces((inquiry).moment) i
-            where i.owner = h.interfaces or i.interface_id = h.interfaces
+            select bool_or(i.is_public is not false) from awsrel_net_interfaces_of(inquiry, h.interfaces) i
         ) is not false)
     ))
     union
     select i.interface_id collate "default"
     from awsrel_detail_net_interfaces((inquiry).moment) i
     where (goal).hosts is null and i.why_closed is null and (not only_public or i.is_public is not false)
-        and not exists (select from awsrel_detail_net_hosts((inquiry).moment) h where h.interfaces = i.owner);
+        and not exists (select from awsrel_detail_net_hosts((inquiry).moment) h where h.interfaces = i.owner offset 0);
 end;
 
 create function awsrel_net_first_path(host text, clients nummultirange, ports int4multirange) returns awsrel_net_path
 immutable
-return row(host, '{}', null, '{}', '{}', true, row(clients, '{}', ports, '{}', 'reachable', '{}', null), null);
+return row(host, '{}', null, '{}', '{}', true, awsrel_net_flow(clients, ports), null);
 
 -- The paths that the synced rows spell out, and those that stop at a scope.
 create function awsrel_net_known_paths(inquiry awsrel_net_inquiry, goal awsrel_net_goal, client awsrel_net_end)
@@ -43,7 +41,8 @@ begin
         ends := coalesce(case when host.host = goal.host then goal.ends end, awsrel_net_ends(inquiry, host));
         ports := awsrel_net_goal_ports(goal, host.host);
         return query select * from awsrel_net_onward(inquiry, goal, host, ends, awsrel_net_join(
-            awsrel_net_first_path(host.host, client.addresses, ports), awsrel_net_to_host(inquiry, array[client], ports, host, ends)
+            awsrel_net_first_path(host.host, client.addresses, ports),
+            awsrel_net_to_host(inquiry, array[client], ports, host, ends)
         ));
     end loop;
 
@@ -60,10 +59,10 @@ begin
     if inquiry.lacking ? 'aws_ec2_network_interfaces' and unseen is not null and goal.is_direct is not true then
         path := awsrel_net_first_path('any host', client.addresses, awsrel_net_ports(6) + awsrel_net_ports(17));
         path.sender := awsrel_net_scope_sender(null, '{}', path);
-        path.flow.servers := awsrel_net_family(null);
-        return query select * from unnest(awsrel_net_join(path, awsrel_net_step(inquiry, array[path.flow], awsrel_net_hop(
-            'unknown', 'front door', null, 'a load balancer that is not synced may lead to it', unseen
-        ))));
+        return query select * from unnest(awsrel_net_join(path, awsrel_net_step(
+            inquiry, array[path.flow],
+            awsrel_net_hop('unknown', 'front door', null, 'a load balancer that is not synced may lead to it', unseen)
+        )));
     end if;
 end
 $$;
@@ -97,7 +96,10 @@ begin
             scopes := scopes || merged;
             continue;
         end if;
-        merged.authentication := case when path.authentication = merged.authentication then merged.authentication else '{}' end;
+        merged.authentication := case
+            when path.authentication = merged.authentication then merged.authentication
+            else '{}'
+        end;
         merged.waf := case when path.waf = merged.waf then merged.waf else '{}' end;
         merged.flow.clients := (merged.flow).clients + (path.flow).clients;
         merged.flow.servers := (merged.flow).servers + (path.flow).servers;
@@ -142,7 +144,8 @@ begin
             elsif exists (select from unnest(ends) e where e.addresses && (path.flow).servers) then
                 flows := awsrel_net_from_nearby(inquiry, path.sender, ports, host, ends);
                 return query select * from awsrel_net_onward(
-                    inquiry, goal, host, ends, awsrel_net_join(path, awsrel_net_with_clients(flows, (path.flow).clients))
+                    inquiry, goal, host, ends,
+                    awsrel_net_join(path, awsrel_net_with_clients(flows, (path.flow).clients))
                 );
             end if;
         end loop;

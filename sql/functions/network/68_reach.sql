@@ -43,11 +43,17 @@ begin
     end loop
         seen_as := client;
         if client.place <> 'internet' then
-            seen_as := awsrel_net_remote_end(client.label, 'internet', flow.clients, not awsrel_net_is_wide(flow.clients));
+            seen_as := awsrel_net_remote_end(
+                client.label, 'internet', flow.clients, not awsrel_net_is_wide(flow.clients)
+            );
         end if;
         goal.ports := flow.ports;
-        for path in select * from awsrel_net_paths(inquiry, goal, seen_as) p where p.host = goal.host and p.fronts = '{}' loop
-            if not seen_as.is_exact and not awsrel_net_is_wide((path.flow).clients) and (path.flow).verdict = 'reachable' then
+        for path in
+            select * from awsrel_net_paths(inquiry, goal, seen_as) p where p.host = goal.host and p.fronts = '{}'
+        loop
+            if not seen_as.is_exact and not awsrel_net_is_wide((path.flow).clients)
+                and (path.flow).verdict = 'reachable'
+            then
                 path.flow := (awsrel_net_step(inquiry, array[path.flow], awsrel_net_hop(
                     'unknown', 'address', client.label, 'no row gives the public address that its traffic comes from'
                 )))[1];
@@ -71,6 +77,7 @@ declare
     clients awsrel_net_end[] := source.ends;
     client awsrel_net_end;
     goal awsrel_net_goal;
+    offer awsrel_detail_net_forwards;
     flows awsrel_net_flow[] := '{}';
 begin
     if (source.host).host is not null and clients = '{}' then  -- It runs outside any VPC, at one of AWS's addresses.
@@ -88,7 +95,7 @@ begin
             return query select * from awsrel_net_paths(inquiry, goal, clients[1]) p where p.host = key;
             return;
         elsif cardinality(goal.hosts) > 1 and (clients[1]).place = 'internet' then
-            raise notice 'Only direct paths count for this source. Ask with the source "internet" for those through front doors.';
+            raise notice 'Only direct paths count for this source. The source "internet" takes front doors too.';
         end if;
         goal.hosts := array[key];
         goal.is_direct := true;
@@ -103,17 +110,80 @@ begin
         elsif key is not null and (
             client.place = 'internet' or exists (select from unnest(target.ends) e where e.is_public is not false)
             or exists (select from unnest(goal.steps) s where s.source = 'the internet')
-            or awsrel_net_unseen(inquiry, (target.host).hidden_by, (target.host).account, (target.host).region) is not null
+            or awsrel_net_unseen(
+                inquiry, (target.host).hidden_by, (target.host).account, (target.host).region
+            ) is not null
         ) then
             return query select * from awsrel_net_public_paths(inquiry, client, target, goal);
         end if;
     end loop;
-    if (clients[1]).place <> 'internet' and exists (select from unnest(goal.steps) s where s.source = 'any VPC endpoint') then
-        flows := flows || awsrel_net_dead_end(inquiry, '{}', ports * awsrel_net_ports(6, 443), awsrel_net_hop(
-            'unknown', 'resource', key, 'it is a private API, and the way to it through a VPC endpoint is not modelled'
-        ));
-    end if;
+    for offer in
+        select * from unnest(goal.steps) s
+        where s.source = 'any VPC endpoint' and s.target = key and (clients[1]).place <> 'internet'
+            and (clients[1]).vpc_id = (target.host).vpc_id is not true
+    loop
+        flows := flows || awsrel_net_arrive(
+            inquiry,
+            awsrel_net_dead_end(inquiry, '{}', ports * offer.accepts, awsrel_net_hop(
+                'unknown', 'resource', key, offer.doubt || ', and the way to it through a VPC endpoint is not modelled'
+            )),
+            target.host, '{}', awsrel_net_listeners(inquiry, target.host)
+        );
+    end loop;
     return query select * from unnest(awsrel_net_join(start, flows)) p where not isempty((p.flow).ports);
+end
+$$;
+
+-- The paths from a source to a target, the best first. There is always at least one, if only to say why there is none.
+create function awsrel_net_ranked_paths(
+    inquiry awsrel_net_inquiry, source awsrel_net_party, target awsrel_net_party, ports int4multirange
+) returns awsrel_net_path[]
+language plpgsql stable as $$
+declare
+    party awsrel_net_party;
+    doubt awsrel_net_hop;
+    paths awsrel_net_path[] := '{}';
+begin
+    foreach party in array array[source, target] loop
+        if (party.node).key is not null and (party.host).host is null then
+            doubt := awsrel_net_hop('unknown', 'resource', (party.node).identifier, case
+                when (party.node).missing then 'it has no row, so it is gone or not synced'
+                else 'how traffic gets to and from a resource of its kind is not modelled, or its row does not say'
+            end);
+        end if;
+    end loop;
+    if doubt.verdict is null or (source.ends[1]).label = 'the internet' then
+        paths := array(select p from awsrel_net_paths_between(inquiry, source, target, ports) p);
+    end if;
+    paths := paths || awsrel_net_join(awsrel_net_first_path(null, '{}', ports), case
+        when doubt.verdict is not null then awsrel_net_dead_end(inquiry, '{}', ports, doubt)
+        when paths = '{}' then awsrel_net_dead_end(inquiry, '{}', ports, awsrel_net_hop(
+            'blocked', 'resource', coalesce((target.node).identifier, awsrel_net_party_name(target)),
+            'no address, endpoint or front door of its own leads to it from the source'
+        ))
+        else '{}'
+    end);
+    if (source.host).why_stopped is not null then
+        paths := array(
+            select j from unnest(paths) p, unnest(awsrel_net_join(
+                awsrel_net_first_path(p.host, '{}', ports),
+                awsrel_net_pass_state(inquiry, array[p.flow], source.host)
+            )) j
+        );
+    end if;
+
+    -- The best path gets furthest; then it is the widest, the least guarded and the shortest.
+    return array(
+        select p from unnest(paths) p
+        order by (p.flow).verdict desc,
+                 (
+                     select count(*) from unnest((p.flow).hops) h
+                     where h.verdict = (p.flow).verdict and h.verdict < 'reachable'
+                 ),
+                 (p.flow).clients && awsrel_net_family(4) desc, awsrel_net_size((p.flow).clients) desc,
+                 awsrel_net_size((p.flow).servers) desc, p.authentication <> '{}', cardinality((p.flow).hops),
+                 (p.flow).hops
+    );
 end
 $$;
 
@@ -142,8 +212,6 @@ declare
     inquiry awsrel_net_inquiry;
     ports int4multirange;
     parties awsrel_net_party[];
-    party awsrel_net_party;
-    doubt awsrel_net_hop;
     paths awsrel_net_path[];
     best awsrel_net_path;
     certain int4multirange;
@@ -157,57 +225,28 @@ begin
         'Neither the source nor the target is a synced resource, or has the address of one.'
     );
 
-    foreach party in array parties loop
-        if (party.node).key is not null and (party.host).host is null then
-            doubt := awsrel_net_hop('unknown', 'resource', (party.node).identifier, case
-                when (party.node).missing then 'it has no row, so it is gone or not synced'
-                else 'how traffic gets to and from a resource of its kind is not modelled, or its row does not say'
-            end);
-        end if;
-    end loop;
-    if doubt.verdict is null or (parties[1]).ends[1].label = 'the internet' then
-        paths := array(select p from awsrel_net_paths_between(inquiry, parties[1], parties[2], ports) p);
-    end if;
-    -- These two come last, unless nothing else is found.
-    paths := paths || awsrel_net_join(awsrel_net_first_path(null, '{}', ports), case
-        when doubt.verdict is not null then awsrel_net_dead_end(inquiry, '{}', ports, doubt)
-        when paths = '{}' then awsrel_net_dead_end(inquiry, '{}', ports, awsrel_net_hop(
-            'blocked', 'resource', coalesce((parties[2]).node.identifier, btrim(target)),
-            'no address, endpoint or front door of its own leads to it from the source'
-        ))
-        else '{}'
-    end);
-    if (parties[1]).host.why_stopped is not null then
-        paths := array(
-            select j from unnest(paths) p, unnest(awsrel_net_join(
-                awsrel_net_first_path(p.host, '{}', ports), awsrel_net_pass_state(inquiry, array[p.flow], (parties[1]).host)
-            )) j
-        );
-    end if;
-
-    -- The best path gets furthest; then it is the widest, the least guarded and the shortest.
-    paths := array(
-        select p from unnest(paths) p
-        order by (p.flow).verdict desc,
-                 (select count(*) from unnest((p.flow).hops) h where h.verdict = (p.flow).verdict and h.verdict < 'reachable'),
-                 (p.flow).clients && awsrel_net_family(4) desc, awsrel_net_size((p.flow).clients) desc,
-                 awsrel_net_size((p.flow).servers) desc, p.authentication <> '{}', cardinality((p.flow).hops), (p.flow).hops
-    );
+    paths := awsrel_net_ranked_paths(inquiry, parties[1], parties[2], ports);
     best := paths[1];
-    certain := (select coalesce(range_agg(span), '{}') from unnest(paths) p, unnest((p.flow).ports) span where (p.flow).verdict = 'reachable');
+    certain := (
+        select coalesce(range_agg(span), '{}') from unnest(paths) p, unnest((p.flow).ports) span
+        where (p.flow).verdict = 'reachable'
+    );
 
     verdict := (best.flow).verdict;
     if verdict = 'blocked' and (parties[1]).ends[1].label = 'the internet' then
         perform awsrel_net_note_absent_tables(inquiry);
     end if;
-    select t.table_name, t.cq_id, coalesce(t.identifier, awsrel_net_party_name(parties[2])), t.name, t.account_id, t.region,
+    select t.table_name, t.cq_id, coalesce(t.identifier, awsrel_net_party_name(parties[2])), t.name, t.account_id,
+           t.region,
            s.table_name, s.cq_id, coalesce(s.identifier, awsrel_net_party_name(parties[1])), s.name
-    into "table", cq_id, identifier, name, account_id, region, source_table, source_cq_id, source_identifier, source_name
+    into "table", cq_id, identifier, name, account_id, region, source_table, source_cq_id, source_identifier,
+         source_name
     from unnest(array[(parties[1]).node]) s, unnest(array[(parties[2]).node]) t;
     traffic := awsrel_net_describe_ports(ports);
     open_ports := awsrel_net_list_ports(certain);
     unknown_ports := awsrel_net_list_ports((
-        select range_agg(span) - certain from unnest(paths) p, unnest((p.flow).ports) span where (p.flow).verdict = 'unknown'
+        select range_agg(span) - certain from unnest(paths) p, unnest((p.flow).ports) span
+        where (p.flow).verdict = 'unknown'
     ));
     -- Unless one gets through, each way has its own obstacles: every chain of front doors, and each direct route.
     with ways as (
@@ -229,7 +268,9 @@ begin
            )),
            to_jsonb(array(
                select jsonb_build_object(
-                   'route', w.route, 'front_doors', awsrel_net_fronts(inquiry, w.fronts), 'hops', awsrel_net_hops_as_json(
+                   'route', w.route,
+                   'front_doors', awsrel_net_fronts(inquiry, w.fronts),
+                   'hops', awsrel_net_hops_as_json(
                        array(select h from unnest(w.own_hops) h where h.verdict = (best.flow).verdict)
                    )
                )

@@ -62,7 +62,8 @@ create table awsrel_detail_net_attachments (
     attachment_id text not null,
     fault text,
     subnets text[],
-    passes_references boolean
+    passes_references boolean,
+    keeps_zone boolean
 );
 create index awsrel_detail_net_attachments_by_gateway on awsrel_detail_net_attachments (gateway_id);
 create index awsrel_detail_net_attachments_by_vpc on awsrel_detail_net_attachments (vpc_id);

@@ -172,6 +172,15 @@ def transit(estate):
     yield central.instance(), "internet", 443, MAYBE
     yield "internet", central.instance(public=True), 22, NO, "does not leave from the public address"
 
+    # Traffic enters a VPC by the attachment's subnet in the zone that it came from, unless appliance mode is on.
+    for mode, verdict in (("disable", NO), ("enable", MAYBE)):
+        here, there = estate.vpc(), estate.vpc()
+        first, second = {"availability_zone_id": "use1-az1"}, {"zone": "b", "availability_zone_id": "use1-az2"}
+        estate.attach(gateway, here.subnet(**first))
+        ways_in = there.subnet(outbound=[], **first), there.subnet(**second)
+        estate.attach(gateway, *ways_in, options={"ApplianceModeSupport": mode})
+        yield routed(here, **first).instance(), routed(there, **second).instance(), 22, verdict
+
 
 def hops_that_are_not_modelled(estate):
     vpc = estate.vpc()
@@ -198,11 +207,26 @@ def hops_that_are_not_modelled(estate):
     yield "internet", estate.add("sqs_queues", arn=estate.arn("sqs", "jobs"))["arn"], 443, MAYBE, "not modelled"
 
 
+def accelerators_and_endpoint_services(estate):
+    vpc = estate.vpc()
+    private = vpc.subnet()
+    private.interface(interface_type="global_accelerator_managed")
+    yield "internet", private.instance(), 22, MAYBE, "Global Accelerator"
+    yield "internet", private.instance(vpc.group(("tcp", 22, vpc.cidr))), 22, NO
+
+    provider = estate.vpc()
+    balancer = provider.balancer("net", [provider.subnet()], scheme="internal")
+    balancer.listen(80)
+    estate.add("ec2_vpc_endpoint_service_configurations", network_load_balancer_arns=[balancer.arn])
+    yield (consumer := private.instance()), balancer.arn, 80, MAYBE, "endpoint service"
+    yield consumer, balancer.arn, 81, NO
+
+
 def prefix_lists(estate):
     vpc, offices = estate.vpc(), estate.prefix_list()
     rival = vpc.subnet(public=True).route(offices, estate.new_id("tgw")).instance(public=True)
     yield "internet", rival, 22, YES
-    yield OFFICE, rival, 22, MAYBE, "sends it elsewhere"
+    yield OFFICE, rival, 22, MAYBE, "unless a prefix list"
     yield "internet", vpc.subnet().route(offices, vpc.gateway).instance(public=True), 22, MAYBE
     storage = estate.prefix_list(f"com.amazonaws.{R}.s3")
     public = vpc.subnet(public=True).route(storage, estate.new_id("vpce"))
@@ -320,7 +344,7 @@ def cloudfront(estate):
     estate.record("origin.example.com", f"dualstack.{balancer.dns_name.upper()}.")
     distribution = estate.distribution("origin.example.com", WebACLId="arn:aws:wafv2:::global/webacl/edge/1")
     yield "internet", target, 8080, YES, "which is CloudFront"
-    yield "internet", distribution, 80, NO
+    yield "internet", distribution, 8080, NO
     yield OFFICE, balancer.arn, 443, NO
     yield "internet", origin()[0].arn, 443, MAYBE, "any account"
     balancer, target = origin(scheme="internal")
@@ -502,11 +526,23 @@ def ecs_services(estate):
     served = service("served", private, "DISABLED", load_balancers=[action | {"ContainerPort": 3000}])
     yield "internet", served, 3000, YES
 
+    # A task's interface is attached to its instance, which it does not expose.
+    machine = private.instance(vpc.group())
+    attached = {"description": estate.arn("ecs", "attachment/1"), "attachment": {"InstanceId": str(machine)}}
+    interface = private.interface(vpc.open, **attached)
+    details = {"subnetId": private.id, "networkInterfaceId": interface["network_interface_id"]}
+    details["privateIPv4Address"] = interface["private_ip_address"]
+    attachments = [{"Details": [{"Name": name, "Value": value} for name, value in details.items()]}]
+    task = estate.add("ecs_cluster_tasks", arn=estate.arn("ecs", "task/c/1"), attachments=attachments)["arn"]
+    balancer.listen(80, balancer.forward(interface["private_ip_address"], kind="ip"))
+    yield "internet", task, 8080, YES
+    yield "internet", machine, 8080, NO
+
 
 SCENARIOS = (
     public_addresses, block_public_access, protocols, acls, ipv6, nat, peering, transit, hops_that_are_not_modelled,
-    prefix_lists, application_balancers, network_balancers, classic_balancer, cloudfront, apis, functions, databases,
-    caches_and_brokers, service_endpoints, ecs_services,
+    accelerators_and_endpoint_services, prefix_lists, application_balancers, network_balancers, classic_balancer, cloudfront,
+    apis, functions, databases, caches_and_brokers, service_endpoints, ecs_services,
 )  # fmt: skip
 
 
