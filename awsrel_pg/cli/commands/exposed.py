@@ -91,6 +91,8 @@ def _by_way_in(rows: list["Row"]) -> list[list["Row"]]:
 
 
 def _print_exposures(answer: "Answer", ways: list[list["Row"]]) -> None:
+    """The account and the region get a column only if they differ among the answer's rows."""
+    accounts, regions = ({row[column] for row in answer if row["identifier"]} for column in ("account_id", "region"))
     print_table(
         [
             {
@@ -101,8 +103,8 @@ def _print_exposures(answer: "Answer", ways: list[list["Row"]]) -> None:
                 "through": _through(rows[0]),
                 "at": _entry(rows[0]),
                 "guarded by": guards(rows[0]),
-                "account": names.account(answer, rows[0]["account_id"]),
-                "region": rows[0]["region"],
+                "account": names.account(answer, rows[0]["account_id"]) if len(accounts) > 1 else None,
+                "region": rows[0]["region"] if len(regions) > 1 else None,
             }
             for rows in ways
         ]

@@ -117,11 +117,8 @@ begin
             return query select * from awsrel_net_public_paths(inquiry, client, target, goal);
         end if;
     end loop;
-    for offer in
-        select * from unnest(goal.steps) s
-        where s.source = 'any VPC endpoint' and s.target = key and (clients[1]).place <> 'internet'
-            and (clients[1]).vpc_id = (target.host).vpc_id is not true
-    loop
+    for offer in select * from unnest(goal.steps) s where s.source = 'any VPC endpoint' and s.target = key loop
+        exit when (clients[1]).place = 'internet' or (clients[1]).vpc_id = (target.host).vpc_id;
         flows := flows || awsrel_net_arrive(
             inquiry,
             awsrel_net_dead_end(inquiry, '{}', ports * offer.accepts, awsrel_net_hop(
