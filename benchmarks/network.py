@@ -4,14 +4,14 @@ import json
 import random
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 import awsrel_pg
 from awsrel_pg.aws.ids import cq_id
 from awsrel_pg.db.connection import Connection, connect
 from benchmarks.harness import awsrel, database, report_growth
-from benchmarks.questions import _medians as medians
+from benchmarks.questions import medians
 
 ROUNDS = 7
 HOME = "in_account => '111122223333', in_region => 'us-east-1'"
@@ -20,6 +20,7 @@ INTERFACES, GROUPS, RULES, SUBNETS = 20_000, 500, 60, 40
 ANYWHERE = "0.0.0.0/0"
 
 Row = dict[str, object]
+Ways = dict[str, Callable[[], object]]
 
 
 def speed(server: str, estate: str, times: int) -> None:
@@ -41,7 +42,7 @@ def speed(server: str, estate: str, times: int) -> None:
             for name, taken in seconds.items():
                 report_growth(f"reach {name}, against impact", 1000 * taken, impact, "ms")
             command = [sys.executable, "-m", "awsrel_pg", "exposed", "--dsn", dsn]
-            ways = {
+            ways: Ways = {
                 "SQL": partial(_ask, connection, "awsrel_exposed()"),
                 "Python": partial(awsrel_pg.exposed, dsn),
                 "the command": partial(subprocess.run, command, capture_output=True, check=True),
@@ -51,7 +52,7 @@ def speed(server: str, estate: str, times: int) -> None:
 
 
 def large_vpc(server: str, estate: str, times: int) -> None:
-    """With four times the interfaces there are sixteen times the pairs, and `exposed` should cost four times as much."""
+    """Four times the interfaces make sixteen times the pairs, and should cost `exposed` four times as much."""
     seconds = []
     for interfaces in (INTERFACES // 4, INTERFACES):
         with database(server) as dsn, connect(dsn) as connection:
@@ -61,7 +62,7 @@ def large_vpc(server: str, estate: str, times: int) -> None:
                 "reach": f"awsrel_reach('{_id('eni', 1)}', '{_id('eni', 2)}', 443)",
                 "exposed": "awsrel_exposed()",
             }
-            ways = {name: partial(_ask, connection, call) for name, call in calls.items()}
+            ways: Ways = {name: partial(_ask, connection, call) for name, call in calls.items()}
             seconds.append({"run": run} | medians(ways, 3))
     small, large = seconds
     for name in large:

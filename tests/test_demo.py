@@ -25,7 +25,7 @@ def test_the_demo_runs_the_job_answers_questions_and_leaves_nothing(scratch):
     done = cli("demo", env={"TMPDIR": str(scratch)})
     assert done.returncode == 0, done.stderr
     asked = re.findall(r"^\$ awsrel-pg ([\w-]+)", done.stdout, re.MULTILINE)
-    assert asked == ["run", "diff", "unused", "dangling", "path", "show", "impact", "who-can"]
+    assert asked == ["run", "diff", "unused", "dangling", "path", "show", "impact", "exposed", "reach", "who-can"]
     assert re.search(r"SQS queue jobs +configuration.Environment.Variables.QUEUE_URL", done.stdout)
     assert list(scratch.iterdir()) == []
 

@@ -18,6 +18,7 @@ ARCHIVE = "acme-prod-archive-us-east-1"
 READ = "s3:GetObject"
 DATABASE = "arn:aws:rds:us-east-1:111122223333:cluster:ledger"
 REGION = "eu-west-1"
+ACCOUNT, WEST = "111122223333", "us-west-2"
 LINES_SHOWN = 8
 
 
@@ -58,8 +59,10 @@ def _ask(dsn: str) -> None:
     from awsrel_pg.cli.answers import Output
     from awsrel_pg.cli.commands.dangling import print_dangling
     from awsrel_pg.cli.commands.diff import print_diff
+    from awsrel_pg.cli.commands.exposed import print_exposed
     from awsrel_pg.cli.commands.impact import print_impact
     from awsrel_pg.cli.commands.path import print_path
+    from awsrel_pg.cli.commands.reach import print_reach
     from awsrel_pg.cli.commands.show import print_show
     from awsrel_pg.cli.commands.unused import print_unused
     from awsrel_pg.cli.commands.who_can import print_who_can
@@ -77,6 +80,10 @@ def _ask(dsn: str) -> None:
     Output().give(awsrel_pg.show(FUNCTION, dsn), print_show)
     _heading(f"impact {QUEUE}", "What breaks without this queue?")
     Output().give(awsrel_pg.impact(QUEUE, dsn), print_impact)
+    _heading(f"exposed --account {ACCOUNT} --region {WEST}", "What can the internet reach there?")
+    Output().give(awsrel_pg.exposed(dsn, account=ACCOUNT, region=WEST), print_exposed)
+    _heading(f"reach internet {DATABASE} --port 5432", "Can it reach the database, and if not, why not?")
+    Output().give(awsrel_pg.reach("internet", DATABASE, dsn, port=5432), print_reach)
     _heading(f"who-can {READ} {ARCHIVE}", "Who can read this bucket?")
     Output().give(awsrel_pg.who_can(READ, ARCHIVE, dsn), partial(print_who_can, action=READ))
 

@@ -81,15 +81,20 @@ begin
     where h.host = key order by h.row_table desc limit 1;
     if not found then
         return awsrel_net_lone_interface(inquiry, key);
-    elsif one.part_of is not null and (one.kind = 'task' or one.doubt is not null) then
-        whole := awsrel_net_host(inquiry, one.part_of);
-        if one.kind = 'task' then
-            one.groups := whole.groups;
-            one.public_families := whole.public_families;
-        elsif whole.host is not null then
-            one.ports := whole.ports;
-            one.doubt := whole.doubt;
-        end if;
+    elsif one.part_of is null then
+        return one;
+    end if;
+
+    whole := awsrel_net_host(inquiry, one.part_of);
+    one.groups := coalesce(one.groups, whole.groups);
+    if one.kind = 'task' then
+        one.public_families := whole.public_families;
+    elsif one.subnets is null then
+        one.subnet_group := coalesce(one.subnet_group, whole.subnet_group);
+    end if;
+    if one.doubt is not null and whole.host is not null then
+        one.ports := whole.ports;
+        one.doubt := whole.doubt;
     end if;
     return one;
 end

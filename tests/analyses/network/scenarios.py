@@ -541,8 +541,8 @@ def ecs_services(estate):
 
 SCENARIOS = (
     public_addresses, block_public_access, protocols, acls, ipv6, nat, peering, transit, hops_that_are_not_modelled,
-    accelerators_and_endpoint_services, prefix_lists, application_balancers, network_balancers, classic_balancer, cloudfront,
-    apis, functions, databases, caches_and_brokers, service_endpoints, ecs_services,
+    accelerators_and_endpoint_services, prefix_lists, application_balancers, network_balancers, classic_balancer,
+    cloudfront, apis, functions, databases, caches_and_brokers, service_endpoints, ecs_services,
 )  # fmt: skip
 
 

@@ -32,10 +32,10 @@ LEFT_OUT = {
 
 
 def is_named_by_a_row(case, left_out):
-    """Whether a case names an end by a row that is left out."""
-    names = f"{case.source} {case.target}"
+    """Whether a case names an end by a row that is left out, or has an accelerator that only such a row shows."""
+    names = f"{case.source} {case.target} {case.because}"
     return (
-        ("aws_ec2_network_interfaces" in left_out and "/eni-" in names)
+        ("aws_ec2_network_interfaces" in left_out and ("/eni-" in names or "Accelerator" in names))
         or ("aws_elbv2_load_balancers" in left_out and (":loadbalancer/" in names or "example.com" in names))
         or (CHILD_TABLES[-1] in left_out and "example.com" in names)
     )
@@ -75,6 +75,22 @@ def test_a_row_of_the_wrong_shape_is_unknown_and_listed(db, dsn):
     assert [reach(db, "internet", one, 22)["verdict"] for one in (server, routed)] == ["unknown", "unknown"]
     unseen = {row["table"] for row in exposed(db) if row["identifier"] is None}
     assert unseen == {"aws_ec2_security_groups", "aws_ec2_route_tables"}
+
+
+def test_rows_that_a_partial_sync_lost_leave_a_doubt(db, dsn):
+    estate = Estate()
+    vpc = estate.vpc()
+    balancer = vpc.balancer("app", [vpc.subnet(public=True)], [vpc.open])
+    private = vpc.subnet()
+    targets = [private.instance() for _ in range(30)]
+    balancer.listen(443, balancer.forward(*targets))
+    estate.load(dsn)
+    estate.tables[CHILD_TABLES[2]].clear()
+    estate.load(dsn, time="2024-03-02 01:00:00")
+    row = reach(db, "internet", targets[0], 8080)
+    listed = exposed(db)
+    assert (row["verdict"], exposed_verdict(listed, row["identifier"], 8080)) == ("unknown", "unknown")
+    assert any("the sync looks partial" in row["unknowns"][0] for row in listed if not row["identifier"])
 
 
 def test_exposed_is_not_empty_where_it_could_see_nothing(db, dsn):
