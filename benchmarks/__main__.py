@@ -3,7 +3,7 @@
 import argparse
 
 from awsrel_pg.demo.cluster import throwaway_cluster
-from benchmarks import access, find, findings, graph_files, job, patterns, printing, questions, transform, wide
+from benchmarks import access, find, findings, graph_files, job, network, patterns, printing, questions, transform, wide
 from benchmarks.estate import load_copies
 from benchmarks.harness import database
 
@@ -25,6 +25,8 @@ CASES = {
     "findings": findings.speed,
     "printing": printing.speed,
     "draw": graph_files.speed,
+    "network": network.speed,
+    "large-vpc": network.large_vpc,
     "transform": transform.speed,
 }
 

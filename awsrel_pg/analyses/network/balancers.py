@@ -153,7 +153,9 @@ def _add_actions(facts: Facts, step: Forward, actions: Any) -> None:
         forwarded = step._replace(
             target=f"group {name(group)}",
             summary=f"{step.summary} forwards to target group {group.split('/')[1]}",
-            why_closed="its weight is 0" if weight == 0 and any(weights.values()) else None,
+            why_closed=f"{step.summary} gives its target group a weight of 0"
+            if weight == 0 and any(weights.values())
+            else None,
         )
         facts.add(FORWARDS, *forwarded)
 

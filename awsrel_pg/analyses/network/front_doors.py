@@ -147,7 +147,9 @@ def _add_api(row: SyncedRow, facts: Facts, why_closed: str | None, stages: str, 
     suffix = "amazonaws.com.cn" if row.region.startswith("cn-") else "amazonaws.com"
     is_disabled = is_true(row["disable_execute_api_endpoint"])
     endpoint = Forward("", _stages(row, api_id), summary="the API's default endpoint")
-    endpoint = endpoint._replace(why_closed=why_closed or ("it is disabled" if is_disabled else None))
+    endpoint = endpoint._replace(
+        why_closed=why_closed or ("the API's default endpoint is disabled" if is_disabled else None)
+    )
     add_endpoint(facts, f"{api_id}.execute-api.{row.region}.{suffix}", endpoint, has_ipv6=_is_dual_stack(row))
 
     if is_disabled and not why_closed:
@@ -200,7 +202,7 @@ def _read_domain(row: SyncedRow, facts: Facts) -> None:
         f"mappings {row.region} {domain}",
         summary=f"custom domain {domain}",
         authentication="mutual TLS" if verifies else None,
-        why_closed="it is private" if is_private else None,
+        why_closed=f"custom domain {domain} is private" if is_private else None,
     )
     # CloudFront may name the domain as its origin while the domain's own DNS record points at CloudFront.
     served_at = [configuration.get("ApiGatewayDomainName") for configuration in configurations]

@@ -130,8 +130,9 @@ def _read_instance(row: SyncedRow, facts: Facts) -> None:
     if not listings and row["private_ip_address"]:
         listings = [_primary_interface(row, instance)]
     for listed in listings:
-        for interface in () if _is_a_tasks(listed.get("Description")) else _addresses(row, listed, instance):
-            facts.add(INTERFACES, *interface)
+        if not _is_a_tasks(listed.get("Description")):
+            for interface in _addresses(row, listed, instance):
+                facts.add(INTERFACES, *interface)
     host = Host(
         instance,
         "instance",

@@ -26,8 +26,8 @@ def _read_subnet(row: SyncedRow, facts: Facts) -> None:
     for block in document(row, "ipv6_cidr_block_association_set") or ():
         if (block.get("Ipv6CidrBlockState") or {}).get("State", "associated") == "associated":
             cidrs.append(block["Ipv6CidrBlock"])
-    if not cidrs:
-        raise ValueError("A subnet has no addresses.")
+    if not cidrs:  # The questions allow for a subnet of which they know nothing.
+        return
     facts.add(
         SUBNETS,
         own_id(row, "subnet_id"),

@@ -160,7 +160,7 @@ $$;
 create function awsrel_net_describe_ports(ports int4multirange) returns text stable
 return case
     when ports @> (awsrel_net_ports(6) + awsrel_net_ports(17)) then 'any traffic'
-    else array_to_string(awsrel_net_list_ports(ports), ' or ')
+    else regexp_replace(array_to_string(awsrel_net_list_ports(ports), ' or '), '(\w+) all', 'any \1 traffic', 'g')
 end;
 
 -- The ports that a question's arguments ask about, or a refusal.

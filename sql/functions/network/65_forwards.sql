@@ -63,8 +63,7 @@ begin
             ) f
             cross join lateral (
                 select case
-                    when f.why_closed is not null
-                        then awsrel_net_hop('blocked', kind, id, f.summary || ', but ' || f.why_closed)
+                    when f.why_closed is not null then awsrel_net_hop('blocked', kind, id, f.why_closed)
                     when f.if_unseen is not null then awsrel_net_hop(
                         'unknown', kind, id, 'not all of the rows that say where it leads are synced',
                         awsrel_net_unseen(inquiry, f.if_unseen, awsrel_net_account(f.row_scope), null)

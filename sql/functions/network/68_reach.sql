@@ -156,7 +156,7 @@ begin
         when doubt.verdict is not null then awsrel_net_dead_end(inquiry, '{}', ports, doubt)
         when paths = '{}' then awsrel_net_dead_end(inquiry, '{}', ports, awsrel_net_hop(
             'blocked', 'resource', coalesce((target.node).identifier, awsrel_net_party_name(target)),
-            'no address, endpoint or front door of its own leads to it from the source'
+            'it has no address, endpoint or API stage that the source could use, and no front door that has'
         ))
         else '{}'
     end);

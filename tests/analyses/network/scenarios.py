@@ -263,7 +263,7 @@ def application_balancers(estate):
     idle, busy = private.instance(behind), private.instance(behind)
     groups = [{**balancer.forward(one), "Weight": weight} for one, weight in ((idle, 0), (busy, 5))]
     balancer.rule(listener, [], {"Type": "forward", "ForwardConfig": {"TargetGroups": groups}})
-    yield "internet", idle, 8080, NO, "weight is 0"
+    yield "internet", idle, 8080, NO, "a weight of 0"
     yield "internet", busy, 8080, YES
 
     tie = estate.peer(vpc, other)
