@@ -231,25 +231,11 @@ def test_a_path_says_when_two_resources_only_share_a_neighbour(site):
     assert not any(one["shared"] for one in awsrel_pg.path("tg", "orders", site))
 
 
-def test_policies_are_listed_apart_and_only_to_a_role_that_may_read_them(site):
-    assert command(site, "show", "audit").stdout.split("\n\n")[1].split() == (
-        [
-            "Policies",
-            "that",
-            "name",
-            "it",
-            "IAM",
-            "role",
-            "shared",
-            "Resource",
-            "of",
-            "statement",
-            "Send",
-            "in",
-            "policy",
-            "inline",
-        ]
-    )
+def test_policies_are_listed_apart_and_count_towards_the_limit(site):
+    assert command(site, "show", "audit").stdout.split("\n\n")[1].splitlines() == [
+        "Policies that name it",
+        "  IAM role shared  policy_document: Resource of statement Send in policy inline",
+    ]
     assert awsrel_pg.impact("audit", site, limit=1).truncated
 
 
