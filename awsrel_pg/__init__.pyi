@@ -17,6 +17,8 @@ from .questions.gaps import coverage as coverage
 from .questions.gaps import dangling as dangling
 from .questions.network import exposed as exposed
 from .questions.network import reach as reach
+from .questions.plan import PlanImpact as PlanImpact
+from .questions.plan import plan as plan
 from .questions.session import Answer as Answer
 from .questions.tables import tables as tables
 from .questions.unused import unused as unused

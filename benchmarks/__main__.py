@@ -3,7 +3,20 @@
 import argparse
 
 from awsrel_pg.demo.cluster import throwaway_cluster
-from benchmarks import access, find, findings, graph_files, job, network, patterns, printing, questions, transform, wide
+from benchmarks import (
+    access,
+    find,
+    findings,
+    graph_files,
+    job,
+    network,
+    patterns,
+    plan,
+    printing,
+    questions,
+    transform,
+    wide,
+)
 from benchmarks.estate import load_copies
 from benchmarks.harness import database
 
@@ -23,6 +36,7 @@ CASES = {
     "find": find.speed,
     "access": access.speed,
     "findings": findings.speed,
+    "plan": plan.speed,
     "printing": printing.speed,
     "draw": graph_files.speed,
     "network": network.speed,

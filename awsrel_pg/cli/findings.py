@@ -29,6 +29,7 @@ class Findings:
     check: bool
     baseline: Path | None
     accepted: Sequence[Mapping[str, Any]]
+    accepted_unchecked: Sequence[Mapping[str, Any]] = ()  # what a baseline of `plan` says could not be checked
     key: Sequence[str] = ()
     counts: Callable[["Row"], bool] = bool
     incomplete: bool = False
@@ -63,7 +64,8 @@ class Findings:
         return json.dumps([row[column] for column in self.key], default=cell_text, sort_keys=True)
 
 
-def read_baseline(path: Path) -> list[dict[str, Any]]:
+def read_baseline(path: Path) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    """Its rows, and what it lists as unchecked."""
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BASELINE_BYTES + 1)
@@ -75,10 +77,12 @@ def read_baseline(path: Path) -> list[dict[str, Any]]:
         document = json.loads(data)
     except (ValueError, RecursionError) as error:
         raise Refused(f"The baseline {path} is not JSON: {error}. {HOW_TO_WRITE}") from None
-    entries = document.get("rows") if isinstance(document, dict) else document
-    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-        raise Refused(f"The baseline {path} is not an array of objects. {HOW_TO_WRITE}")
-    return entries
+    sections: dict[str, Any] = {"rows": None} | (document if isinstance(document, dict) else {"rows": document})
+    rows, unchecked = sections["rows"], sections.get("unchecked", [])
+    for entries in (rows, unchecked):
+        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+            raise Refused(f"The baseline {path} is not an array of objects. {HOW_TO_WRITE}")
+    return rows, unchecked
 
 
 def _findings(
@@ -88,7 +92,8 @@ def _findings(
         typer.Option(metavar="FILE", help="Leave out the accepted findings in this earlier output of --format json."),
     ] = None,
 ) -> Findings:
-    return Findings(check, baseline, read_baseline(baseline) if baseline else [])
+    rows, unchecked = read_baseline(baseline) if baseline else ([], [])
+    return Findings(check, baseline, rows, unchecked)
 
 
 FindingsOptions = Annotated[Findings, OptionSet(_findings)]

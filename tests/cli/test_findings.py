@@ -22,7 +22,7 @@ def answer(*rows, **more):
 
 
 def exit_code(given, baseline=None, output=None, **meaning):
-    findings = Findings(True, baseline, read_baseline(baseline) if baseline else []).keyed_by(*KEY, **meaning)
+    findings = Findings(True, baseline, read_baseline(baseline)[0] if baseline else []).keyed_by(*KEY, **meaning)
     try:
         (output or Output()).give(given, lambda shown: print([row["port"] for row in shown]), findings)
     except typer.Exit as stop:

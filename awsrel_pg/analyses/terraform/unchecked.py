@@ -1,0 +1,125 @@
+"""What a plan removes whose effect the graph cannot show, so that no plan is called safe by omission."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from awsrel_pg.analyses.terraform.catalog import Part, Whole
+from awsrel_pg.analyses.terraform.outcome import Outcome
+from awsrel_pg.analyses.terraform.plan_file import Change, Plan, Values
+from awsrel_pg.analyses.terraform.references import is_exact, is_unknown_within, leaves
+from awsrel_pg.analyses.terraform.subjects import Node, Subject
+
+MESSAGES = {
+    "errored": "Planning failed part of the way, so the plan may lack changes.",
+    "incomplete": "The plan is incomplete, as after -target or with deferred changes, so a later one may delete more.",
+    "graph": "The graph may lack links: {}.",
+    "deferred": "It is deferred to a later plan, and was not checked.",
+    "unknown_action": "This version of awsrel-pg does not know its action.",
+    "unknown_type": "Its type is not in the catalog, and it has no ARN that is plainly its own.",
+    "no_identifier": "The plan gives no ARN or id for it.",
+    "ambiguous": "Several resources have its name. Give the plan's --account and --region.",
+    "table_not_synced": "Its table is not synced: {}.",
+    "place_not_synced": "Its table has no rows from its account and region: {}.",
+    "not_in_graph": "It is not among the synced rows of {}, and may be newer than the sync.",
+    "part": "It configures or connects a resource that stays. The graph does not show what relies on it.",
+    "part_of_lost_link": "It goes with the resource that it points at. What relied on that connection is not listed.",
+    "update": "The update removes, turns off or renames something in {}. The graph does not show what relies on that.",
+    "not_aws": "It is not an AWS resource.",
+}
+PASSING = ("part_of_lost_link", "not_aws")  # These are listed, but do not fail --check.
+
+Entry = dict[str, Any]
+
+
+def list_unchecked(plan: Plan, subjects: list[Subject], outcome: Outcome, graph_doubts: list[str]) -> list[Entry]:
+    entries = [_entry("errored")] * plan.is_errored + [_entry("incomplete")] * plan.is_incomplete
+    if any(subject.goes for subject in subjects):
+        entries += [_entry("graph", detail=doubt) for doubt in graph_doubts]
+    entries += _Removals(subjects, outcome).entries()
+    entries += [_entry("deferred", change) for change in plan.deferred if change.action in ("delete", "replace")]
+    for change in plan.changes:
+        if change.action == "unknown":
+            entries.append(_entry("unknown_action", change))
+        elif change.action in ("delete", "replace") and not change.is_aws:
+            entries.append(_entry("not_aws", change))
+    return sorted(entries, key=lambda entry: not entry["fails_check"])
+
+
+class _Removals:
+    def __init__(self, subjects: list[Subject], outcome: Outcome) -> None:
+        self._subjects, self._outcome = subjects, outcome
+        going = [one for one in subjects if one.goes and isinstance(one.kind, Whole)]
+        self._lost = {lookup.spelling for one in going for lookup in one.lookups if is_exact(lookup.spelling)}
+        # A parent that has no row is listed by itself, and its parts need not be.
+        self._lost_names = {
+            (table, name)
+            for one in going
+            if not one.key
+            for table in one.tables
+            for name in (*(lookup.spelling for lookup in one.lookups), str(one.change.before.get("name")))
+        }
+        self._created: dict[tuple[str, str | None], list[Values]] = defaultdict(list)
+        for one in subjects:
+            if one.action == "create" and one.key:
+                self._created[one.change.type, one.key].append(one.change.after)
+
+    def entries(self) -> Iterator[Entry]:
+        for subject in self._subjects:
+            node = subject.nodes[0] if subject.nodes else None
+            if subject.action == "update":
+                if attributes := self._reduced_attributes(subject):
+                    yield _entry("update", subject.change, node, ", ".join(attributes))
+            elif isinstance(subject.kind, Part):
+                if subject.action == "delete" and (reason := self._part_reason(subject, subject.kind)):
+                    yield _entry(reason, subject.change, node)
+            elif subject.goes and subject.why_unmatched:
+                yield _entry(subject.why_unmatched, subject.change, node, " or ".join(subject.tables) or "any table")
+
+    def _part_reason(self, subject: Subject, kind: Part) -> str | None:
+        if kind.harmless or subject.key in self._outcome.starts:
+            return None
+        if not subject.key and any((one.tables[0], one.spelling) in self._lost_names for one in subject.lookups):
+            return None
+        before = subject.change.before
+        for after in self._created[subject.change.type, subject.key]:  # It only moves to another address.
+            if all((before.get(name) or None) == (value or None) for name, value in after.items()):
+                return None
+        if subject in self._outcome.parts_with_lost_target or any(text.value in self._lost for text in subject.before):
+            return "part_of_lost_link"
+        return "part"
+
+    def _reduced_attributes(self, subject: Subject) -> list[str]:
+        change = subject.change
+        names = subject.kind.name if isinstance(subject.kind, Whole) else ()
+        renamed = [name for name in names if change.before.get(name) and change.before[name] != change.after.get(name)]
+        reduced = [name for name in subject.kind.removable if self._is_reduced(name, change)]
+        return [name for name in (*renamed, *reduced) if name in change.after and not change.is_unknown(name)]
+
+    def _is_reduced(self, attribute: str, change: Change) -> bool:
+        before, after = change.before.get(attribute), change.after.get(attribute)
+        if not isinstance(before, list):
+            return bool(before) and before != "DISABLED" and (not after or after == "DISABLED")
+        remaining = after if isinstance(after, list) else []
+        # An entry that names what goes has to go too.
+        staying = [entry for entry in before if self._lost.isdisjoint(leaf for _, leaf in leaves(entry))]
+        is_known = not is_unknown_within(change, attribute)
+        return len(staying) > len(remaining) or (is_known and _inner_size(staying) > _inner_size(remaining))
+
+
+def _inner_size(entries: list[object]) -> int:
+    """How many items the entries' own lists have, such as the address ranges of a security group's rules."""
+    blocks = [entry for entry in entries if isinstance(entry, dict)]
+    return sum(len(value) for block in blocks for value in block.values() if isinstance(value, list))
+
+
+def _entry(reason: str, change: Change | None = None, node: Node | None = None, detail: str = "") -> Entry:
+    return {
+        "address": change and change.address,
+        "deposed": change is not None and change.deposed is not None,
+        "action": change and change.action,
+        "reason": reason,
+        "message": MESSAGES[reason].format(detail),
+        "identifier": node and node["identifier"],
+        "fails_check": reason not in PASSING,
+    }

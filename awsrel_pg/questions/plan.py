@@ -1,0 +1,109 @@
+"""What a Terraform plan would break outside itself."""
+
+import json
+from dataclasses import dataclass, field, replace
+
+from awsrel_pg.analyses.terraform.lookups import Lookup, Place
+from awsrel_pg.analyses.terraform.outcome import Outcome, neighbours_wanted
+from awsrel_pg.analyses.terraform.plan_file import PlanSource, read_plan
+from awsrel_pg.analyses.terraform.subjects import Subject, find_subjects
+from awsrel_pg.analyses.terraform.unchecked import list_unchecked
+from awsrel_pg.questions.session import Answer, Row, session
+
+PLAN_COLUMNS = ["address", "deposed", "action", "temporary", "certain"]
+
+
+@dataclass(frozen=True)
+class PlanImpact(Answer):
+    resources: list[Row] = field(default_factory=list)  # What goes and was found in the graph.
+    unchecked: list[Row] = field(default_factory=list)  # What could not be checked, and why.
+    accepted: int = 0  # How many rows and unchecked entries a baseline has left out.
+
+    @property
+    def passes(self) -> bool:
+        """Whether `--check` would pass."""
+        has_gaps = self.truncated or any(entry["fails_check"] for entry in self.unchecked)
+        return not has_gaps and not any(map(fails_check, self.rows))
+
+
+def fails_check(row: Row) -> bool:
+    return bool(row["effect"] != "degraded")
+
+
+def plan(
+    plan: PlanSource,
+    dsn: str = "",
+    *,
+    schema: str | None = None,
+    account: str | None = None,
+    region: str | None = None,
+    sync_group: str | None = None,
+    depth: int | None = None,
+    limit: int | None = None,
+) -> PlanImpact:
+    """What depends on the resources that a plan deletes or replaces, and is not itself dealt with by the plan.
+
+    `plan` is the output of `terraform show -json`: its path, a binary file, or the parsed object. `account` and
+    `region` say where its resources are, for those whose place the plan does not show.
+    """
+    parsed = read_plan(plan)
+    with session(dsn, schema) as opened:
+
+        def match(lookups: list[Lookup]) -> list[Row]:
+            numbered = [lookup._asdict() | {"number": number} for number, lookup in enumerate(lookups)]
+            return opened.rows("awsrel_plan_matches", lookups=_json(numbered), sync_group=sync_group)
+
+        subjects = find_subjects(parsed, Place(account, region), match)
+        if account or region:
+            opened.connection.execute("select awsrel_require_place(%s, %s, %s)", [account, region, sync_group])
+        links = opened.rows("awsrel_plan_links", resources=_json(neighbours_wanted(subjects)), sync_group=sync_group)
+        outcome = Outcome(parsed, subjects, links)
+        doubts = [row["doubt"] for row in opened.rows("awsrel_plan_doubts", sync_group=sync_group)]
+        answer = opened.ask(
+            "awsrel_plan_effects",
+            starts=_json([node for start in outcome.starts.values() for node in start.nodes]),
+            gone=_json(list(outcome.gone)),
+            removed=_json(list(outcome.removed)),
+            max_depth=depth,
+            max_rows=limit,
+            sync_group=sync_group,
+        )
+
+    resources = {key: _resource(start.subject, start.nodes[0]) for key, start in outcome.starts.items()}
+    rows = [_with_cause(row, resources[row["start_id"]], outcome) for row in answer]
+    answer = replace(answer, rows=rows, columns=PLAN_COLUMNS + answer.columns, notes=answer.notes + _notes(outcome))
+    unchecked = list_unchecked(parsed, subjects, outcome, doubts)
+    return PlanImpact(**vars(answer), resources=list(resources.values()), unchecked=unchecked)
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _resource(subject: Subject, node: Row) -> Row:
+    is_own = node["key"] == subject.key  # If not, AWS deletes it along with the subject.
+    return {
+        "address": subject.change.address,
+        "deposed": subject.change.deposed is not None,
+        "action": subject.action,
+        "temporary": is_own and subject.comes_back,
+        "table": node["table_name"],
+        **{column: node[column] for column in ("cq_id", "identifier", "name", "account_id", "region", "missing")},
+        "id": node["key"],
+    }
+
+
+def _with_cause(row: Row, start: Row, outcome: Outcome) -> Row:
+    cause = {column: start[column] for column in ("address", "deposed", "action", "temporary")}
+    is_certain = start["temporary"] or (row["id"], row["parent_id"]) not in outcome.undecided
+    return cause | {"certain": is_certain} | row
+
+
+def _notes(outcome: Outcome) -> list[str]:
+    count = len(outcome.assumed & outcome.removed)
+    if not count:
+        return []
+    return [
+        f"{count:,} {'reference is' if count == 1 else 'references are'} known only after the apply, "
+        "and taken to point at what the plan creates."
+    ]

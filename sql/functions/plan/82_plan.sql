@@ -1,0 +1,83 @@
+-- What a Terraform plan would break outside itself. docs/plan.md describes the columns.
+
+-- Why the graph may lack a dependant, beyond what it never sees. Any of these fails `plan --check`.
+create function awsrel_plan_doubts(sync_group text default null) returns table (doubt text) stable
+begin atomic
+    select 'the sync looks partial: ' || why from awsrel_why_partial($1) why where why is not null
+    union all
+    select awsrel_blind_spots($1)
+    union all
+    select 'not every shard has run on the latest sync' where not awsrel_is_whole($1)
+    union all
+    select 'no run has finished since the upgrade' where not exists (select from awsrel_derivation)
+    union all
+    select format(words, awsrel_some(array_agg(distinct name order by name)))
+    from (
+        select skipped.words, unnest(skipped.names) as name
+        from awsrel_graph_readings($1) r
+        cross join lateral (
+            values ('the last run skipped the tables %s', r.skipped_tables),
+                   ('the last run skipped the columns %s', r.skipped_columns),
+                   ('the last run skipped the types of edge %s', r.skipped_types)
+        ) skipped (words, names)
+        union all
+        select 'the last run could not read the tables %s', table_name
+        from awsrel_tables
+        where not readable and table_name like 'aws\_%'
+        union all
+        select 'some rows of %s could not be read', row_table collate "default"
+        from awsrel_unread_rows(awsrel_now($1))
+        where analysis = 'implied'
+    ) unread
+    where name not in ('account_reference', 'region_reference')
+    group by words;
+end;
+
+-- What depends on each resource that goes. `starts` are nodes, `gone` is the keys that are not to be listed, and
+-- `removed` is the pairs of a dependant's key and a needed key that the plan parts.
+create function awsrel_plan_effects(
+    starts jsonb, gone jsonb, removed jsonb, max_depth integer default null, max_rows integer default 100000,
+    sync_group text default null
+)
+returns table (
+    "table" text, cq_id uuid, identifier text, name text, account_id text, region text, missing boolean, depth integer,
+    direction text, source_table text, source_column text, meaning text, fields text[], chain text[], id text,
+    parent_id text, truncated boolean, effect text, implied text, vanished boolean, service text, start_id text,
+    worse_through text
+)
+language plpgsql stable set work_mem = '64MB' as $$
+#variable_conflict use_column
+declare
+    picked constant text := sync_group;
+begin
+    perform awsrel_begin(picked), awsrel_note_limits_of_effects();
+    return query
+    with reached as (
+        select s.*,
+               first_value(s.effect) over worst_first as worst_effect,
+               first_value(s.chain[s.depth]) over worst_first as worst_parent
+        from awsrel_spread(
+            array(select node from jsonb_populate_recordset(null::awsrel_node, starts) node), picked,
+            separately => true,
+            without_resources => array(select jsonb_array_elements_text(gone)),
+            without_links => array(select row(pair ->> 0, pair ->> 1)::awsrel_pair from jsonb_array_elements(removed) pair),
+            max_depth => max_depth, max_rows => max_rows
+        ) s
+        window worst_first as (partition by s.start_key collate "C", (s.node).key collate "C" order by not s.is_worst)
+    ), chosen as (
+        -- A direct user is shown as one, even if a longer route hits it harder.
+        select distinct on (start_key collate "C", (node).key collate "C") *
+        from reached
+        where is_worst or depth = 1
+        order by start_key collate "C", (node).key collate "C", depth, awsrel_effect_rank(effect)
+    )
+    select (node).table_name, (node).cq_id, (node).identifier, (node).name, (node).account_id, (node).region,
+           (node).missing, depth, direction, source_table, source_column, meaning, fields, chain, (node).key, parent_key,
+           cut is not null, worst_effect, implied, vanished, split_part((node).table_name, '_', 2), start_key,
+           case when effect <> worst_effect then worst_parent end
+    from chosen
+    order by awsrel_effect_rank(worst_effect), depth, (node).table_name collate "C", (node).name collate "C",
+             (node).key collate "C", start_key collate "C";
+    raise notice 'Not seen: policies, application code, and accounts and tables that are not synced.';
+end
+$$;
