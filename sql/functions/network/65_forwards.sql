@@ -44,7 +44,7 @@ begin
                    null as vpc_id, '{}'::text[] as authentication, '{}'::text[] as waf,
                    'reachable'::awsrel_net_verdict as verdict, '{}'::awsrel_net_hop[] as hops,
                    '{}'::text[] collate "C" as stages
-            union all
+            union
             select f.target, f.address,
                    case when c.ports is null then coalesce(c.listener * f.accepts, c.listener) else c.listener end,
                    coalesce(f.sends, c.ports * f.accepts, c.ports),

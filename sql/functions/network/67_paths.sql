@@ -86,7 +86,7 @@ begin
             else array[p.host]
         end) scope
         where (p.flow).verdict > 'blocked'
-        order by scope, p.fronts, (p.flow).hops
+        order by scope, cardinality(p.fronts), p.fronts, (p.flow).hops
     loop
         path := member.path;
         if merged.host is distinct from member.scope then
@@ -153,6 +153,14 @@ begin
 end
 $$;
 
+-- Whether a path to a scope has no clients, ports or senders beyond those of one that was followed before.
+create function awsrel_net_adds_nothing(path awsrel_net_path, earlier awsrel_net_path) returns boolean immutable
+return (
+    ((earlier).flow).clients @> ((path).flow).clients and ((earlier).flow).ports @> ((path).flow).ports
+    and ((earlier).flow).servers @> ((path).flow).servers and ((earlier).sender).addresses @> ((path).sender).addresses
+    and (((earlier).sender).groups is null or ((earlier).sender).groups @> ((path).sender).groups)
+) is true;
+
 -- Every path from some clients on the internet to the goal, or to any host.
 create function awsrel_net_paths(inquiry awsrel_net_inquiry, goal awsrel_net_goal, client awsrel_net_end)
 returns setof awsrel_net_path
@@ -161,6 +169,8 @@ declare
     path awsrel_net_path;
     unfinished awsrel_net_path[] := '{}';
     scopes awsrel_net_path[];
+    searched awsrel_net_path[] := '{}';
+    positions jsonb;  -- of each scope in `searched`
 begin
     for path in select * from awsrel_net_known_paths(inquiry, goal, client) loop
         if awsrel_net_is_scope(path.host) then
@@ -172,8 +182,14 @@ begin
 
     -- An API may lead to a network load balancer, that to an application load balancer, and that to a target.
     for round in 1 .. 3 loop
-        scopes := awsrel_net_merge_scopes(inquiry, unfinished);
+        scopes := array(
+            select s
+            from unnest(awsrel_net_merge_scopes(inquiry, unfinished)) s
+            where not awsrel_net_adds_nothing(s, searched[(positions ->> s.host)::integer])
+        );
         exit when scopes = '{}';
+        searched := searched || scopes;
+        positions := (select jsonb_object_agg(s.host, s.ordinality) from unnest(searched) with ordinality s);
         unfinished := '{}';
         for path in select * from awsrel_net_scope_paths(inquiry, goal, scopes) loop
             if awsrel_net_is_scope(path.host) then

@@ -89,21 +89,25 @@ begin atomic
         select * from awsrel_net_new_exposures(inquiry, earlier, asked) where (earlier).explains is not null
     ), widest as (
         select f.*,
-               range_agg(span) filter (where f.is_anyone and f.verdict = 'reachable')
-                   over (partition by f.host, f.family) as open_by_any_way,
-               range_agg(span) filter (where f.is_anyone and f.verdict = 'reachable')
-                   over (partition by f.host, f.family, f.fronts, f.authentication, f.waf) as open_by_this_way,
+               range_agg(span) filter (where f.is_anyone) over (
+                   partition by f.host, f.family
+                   order by f.verdict desc, f.is_anyone desc, cardinality(f.fronts), f.fronts, f.authentication, f.waf
+                   groups between unbounded preceding and 1 preceding
+               ) as open_by_a_surer_way,
+               range_agg(span) filter (
+                   where f.verdict = 'reachable' and f.clients @> (awsrel_net_public() * awsrel_net_family(f.family))
+               ) over (partition by f.host, f.family, f.fronts, f.authentication, f.waf) as open_by_this_way,
                int4multirange(span) as own_ports
         from found f, unnest(f.ports) span
     ), by_clients as (
-        -- What is open to anyone need not be listed again for some ranges, or as a possibility.
+        -- What is open to anyone is not listed again for some ranges, and what might be is listed by its shortest way.
         select w.host, w.fronts, w.verdict, w.authentication, w.waf, w.family, w.clients, w.is_anyone,
                p.name as protocol,
                range_agg(span) as ports, range_agg(entry_span) as entry_ports, min(w.hops) as hops
         from widest w
         cross join awsrel_net_protocols() p
         cross join unnest(p.ports * w.own_ports - coalesce(
-            case when w.verdict = 'unknown' then w.open_by_any_way when not w.is_anyone then w.open_by_this_way end,
+            case when w.verdict = 'unknown' then w.open_by_a_surer_way when not w.is_anyone then w.open_by_this_way end,
             '{}'
         )) span
         left join unnest(w.entry_ports) entry_span on true
