@@ -90,6 +90,16 @@ def test_the_last_of_its_table_is_gone_but_not_what_left_the_sync(dsn):
     assert ends(dsn, include_uncertain=True) == []
 
 
+def test_a_name_is_remembered_only_in_its_own_account(dsn):
+    def parameter(account):
+        return row("aws_ssm_parameters", account_id=account, region=R, name="/key")
+
+    holder = function("f", Key=f"arn:aws:ssm:{R}:{A}:parameter/key")
+    build(dsn, on(1, [holder, parameter(B), queue("q", account=B)]))
+    build(dsn, on(2, [holder, queue("q", account=B)]), empty=["aws_ssm_parameters"])
+    assert ends(dsn, include_uncertain=True) == []
+
+
 def test_a_clean_summary_shows_that_an_empty_table_lacks_the_target(db, dsn):
     summarise(db, 1)
     build(dsn, on(1, [function("f", Queue=arn(queue("q")))]), empty=["aws_sqs_queues"])

@@ -53,6 +53,7 @@ class DoubtWriter:
             confirmed=sorted(self._plan.sync_groups.confirmed),
             pass_id=pass_id,
             is_shard=is_shard,
+            few_rows=FEW_ROWS,
         ).set_result(-1)
         if has_losses:
             self._execute(

@@ -50,21 +50,23 @@ begin
 end
 $$;
 
--- The addresses and delegated zones that DNS records name. No gap notes them, as most are simply someone else's.
+-- The public addresses and delegated zones that DNS records name. No gap notes them, as most are simply someone else's.
 create function awsrel_dns_values(picked text)
-returns table (row_table text, row_id uuid, name text, target_tables text[], is_public boolean) stable
+returns table (row_table text, row_id uuid, name text, target_tables text[]) stable
 begin atomic
     select a.row_table collate "default", a.row_id, host(a.address),
-           '{aws_ec2_eips, aws_ec2_instances, aws_ec2_network_interfaces}'::text[],
-           not a.address <<= any('{10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 100.64.0.0/10}'::inet[])
+           '{aws_ec2_eips, aws_ec2_instances, aws_ec2_network_interfaces}'::text[]
     from (select awsrel_now(picked) as moment offset 0) present, awsrel_addresses(present.moment) a
-    where a.kind = 'record' and not exists (
-        select from awsrel_addresses(present.moment) held
-        where held.address = a.address and held.kind in ('public', 'private')
-        offset 0
-    )
+    -- A private address may be that of another VPC than the departed row's.
+    where a.kind = 'record'
+        and not a.address <<= any('{10.0.0.0/8, 172.16.0.0/12, 192.168.0.0/16, 100.64.0.0/10}'::inet[])
+        and not exists (
+            select from awsrel_addresses(present.moment) held
+            where held.address = a.address and held.kind in ('public', 'private')
+            offset 0
+        )
     union all
-    select d.row_table collate "default", d.row_id, d.zone_name, '{aws_route53_hosted_zones}', true
+    select d.row_table collate "default", d.row_id, d.zone_name, '{aws_route53_hosted_zones}'
     from awsrel_delegations(awsrel_now(picked)) d
     where not exists (
         select from awsrel_rows(picked) zone

@@ -9,8 +9,7 @@ create type awsrel_loose_end as (
     target_name text,
     state text,
     doubt text,
-    gone_since timestamptz,
-    is_public boolean  -- false for a private address, which no stranger can take
+    gone_since timestamptz
 );
 
 -- The references that found no row. One that names a row which an earlier run saw is gone, whoever's it might have been.
@@ -32,13 +31,13 @@ begin
                array_agg(distinct cause) as causes,
                jsonb_object_agg(concat(target_account_id, ' ', target_region), cause) as cause_by_place
         from gaps
-        where has_edge
+        where has_edge and target_name is null  -- The edge says what it names.
         group by 1, 2, 3, 4, 5
-    ), ends (source_table, source_cq_id, source_column, tables, named, account_id, region, cause, is_public) as materialized (
+    ), ends (source_table, source_cq_id, source_column, tables, named, account_id, region, cause) as materialized (
         select source_table, source_cq_id, source_column, target_tables, target_name, target_account_id, target_region,
-               cause, true
+               cause
         from gaps
-        where not has_edge
+        where not has_edge or target_name is not null
         union all
         select f.source_table, f.source_cq_id, f.source_column, array[f.target_table], e.target_identifier,
                awsrel_arn_account(e.target_identifier), awsrel_arn_region(e.target_identifier),
@@ -49,8 +48,7 @@ begin
                        awsrel_arn_account(e.target_identifier), ' ', awsrel_arn_region(e.target_identifier)
                    ) end,
                    'gone_or_foreign'
-               ),
-               true
+               )
         from fields f
         cross join lateral (
             select e.target_identifier
@@ -61,13 +59,16 @@ begin
             offset 0
         ) e
         union all
-        select row_table, row_id, 'resource_records[].Value', target_tables, name, null, null, null, is_public
+        select row_table, row_id, 'resource_records[].Value', target_tables, name, null, null, null
         from awsrel_dns_values(picked)
         where exists (select from awsrel_departed_rows)
     ), remembered as materialized (
-        select * from awsrel_remembered(
-            array(select distinct unnest(tables) from ends), array(select awsrel_loose_name(named) from ends), picked
-        )
+        -- Many accounts use the same names, so the account is part of the key. A reference may not give one.
+        select distinct m.*, account_id
+        from awsrel_remembered(
+            array(select distinct unnest(tables) from ends),
+            array(select awsrel_loose_name(named) from (select distinct named from ends) names), picked
+        ) m, unnest(array[(m.node).account_id, '']) account_id
         where exists (select from awsrel_departed_rows)
     ), judged as (
         select e.*, m.node, m.gone_since,
@@ -79,8 +80,8 @@ begin
                end as verdict
         from ends e
         left join remembered m
-            on m.name = awsrel_loose_name(e.named) and (m.node).table_name = any(e.tables)
-            and ((m.node).account_id = e.account_id and (m.node).region = e.region) is not false
+            on (m.name, m.account_id) = (awsrel_loose_name(e.named), coalesce(e.account_id, ''))
+            and (m.node).table_name = any(e.tables) and ((m.node).region = e.region) is not false
     )
     select owner, row('outgoing', j.source_table, j.source_column, awsrel_meaning(f, j.source_column))::awsrel_link,
            coalesce((j.node).table_name, array_to_string(j.tables, ' or ')), coalesce((j.node).identifier, j.named),
@@ -90,7 +91,7 @@ begin
                when 'sync_partial' then 'the sync looks partial there'
                when 'gone_or_foreign' then 'it may be another account''s'
            end,
-           j.gone_since, j.is_public
+           j.gone_since
     from judged j
     join awsrel_table_facts f on f.table_name = j.source_table
     cross join awsrel_owner(j.source_table, j.source_cq_id, null, picked) owner
@@ -139,7 +140,7 @@ begin
         join direct d on (d.node).key = s.from_key
     )
     select u.node, row('outgoing', u.source_table, u.source_column, u.meaning)::awsrel_link, target.table_name,
-           target.identifier, target.name, 'pending_deletion', null::text, null::timestamptz, false
+           target.identifier, target.name, 'pending_deletion', null::text, null::timestamptz
     from uses u
     join unnest(doomed) target on target.key = u.from_key
     join awsrel_table_facts f on f.table_name = (u.node).table_name
@@ -159,7 +160,7 @@ begin
     return query
     select owner, row('outgoing', p.row_table, p.source_column, 'policy')::awsrel_link, p.target_table,
            p.target_identifier, null::text, case when doubt is null then 'gone' else 'uncertain' end, doubt,
-           null::timestamptz, false
+           null::timestamptz
     from awsrel_policies_naming_gone(picked) p
     cross join awsrel_owner(p.row_table, p.row_id, null, picked) owner
     cross join lateral (
@@ -206,7 +207,7 @@ begin
             select * from awsrel_policy_ends(picked)
         ) e
         cross join lateral (
-            select e.is_public and (e.link).meaning <> 'mention' and exists (
+            select e.state <> 'pending_deletion' and (e.link).meaning <> 'mention' and exists (
                 select from awsrel_claimable c
                 where c.source_table = (e.link).source_table and (e.link).source_column like c.fields
                     and c.target_table = any(string_to_array(e.target_table, ' or '))

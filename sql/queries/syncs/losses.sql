@@ -1,4 +1,4 @@
--- Forgets the losses that a later sync has confirmed, and adds this run's. Returns whether any rows are lost.
+-- Forgets the losses that a later sync has confirmed, and adds this run's. Returns whether they need weighing.
 delete from awsrel_losses l
 where l.sync_time < coalesce(
         (select coalesce(awsrel_resynced_at(s, l.table_name), '-infinity') from awsrel_sources s
@@ -39,4 +39,17 @@ set lost = l.lost + excluded.lost,
 delete from awsrel_losses
 where lost = 0 or lost < 0 and since_run < {pass_id} or source_name = any({confirmed}::text[]);
 
-select exists (select from awsrel_losses where lost > 0)
+select case
+    when sum(lost) >= {few_rows} then true
+    else exists (
+        select from awsrel_losses l
+        where l.lost > 0 and l.account_id <> '' and not exists (
+            select from awsrel_rows(null) r
+            where r.account_id = l.account_id
+                and r.table_name not in (select table_name from awsrel_table_facts where role in ('record', 'listing'))
+            offset 0
+        )
+    )
+end
+from awsrel_losses
+where lost > 0
