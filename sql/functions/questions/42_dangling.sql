@@ -195,7 +195,8 @@ begin
     for line in
         select (array_agg(holder order by (holder).rank, (holder).cq_id))[1] as holder,
                (array_agg(link order by not is_claimable, awsrel_link_rank(link) collate "C"))[1] as why,
-               array_agg(distinct (link).source_table || '.' || (link).source_column collate "C") collate "default" as fields,
+               array_agg(distinct (link).source_table || '.' || (link).source_column collate "C")
+                   collate "default" as fields,
                target_table, target_identifier, min(target_name) as target_name, state, min(doubt) as doubt,
                date_trunc('second', max(gone_since)) as gone_since,
                case when bool_or(is_claimable) then 'claimable' when state = 'pending_deletion' then state end as risk
@@ -215,7 +216,8 @@ begin
         ) claim
         where awsrel_is_in((holder).account_id, (holder).region, null, in_account, in_region)
         group by (holder).key, target_table, target_identifier, state
-        order by risk, min((holder).table_name collate "C"), (holder).key collate "C", target_table, target_identifier, state
+        order by risk, min((holder).table_name collate "C"), (holder).key collate "C",
+                 target_table, target_identifier, state
     loop
         if (line.why).meaning = 'mention' and mentions is not true then
             mentioned := mentioned + (line.state = 'gone')::int;

@@ -3,7 +3,8 @@
 -- Each table that can use a kind, as its names in the plugin's versions.
 create function awsrel_users_of(kind awsrel_kinds) returns table (names text[], is_needed boolean) immutable
 begin atomic
-    select distinct string_to_array(names, '|'), names = any(kind.used_by) from unnest(kind.used_by || kind.also_used_by) names;
+    select distinct string_to_array(names, '|'), names = any(kind.used_by)
+    from unnest(kind.used_by || kind.also_used_by) names;
 end;
 
 create function awsrel_tables_of(kind awsrel_kinds) returns text[] immutable
@@ -52,7 +53,8 @@ begin atomic
     order by kind;
 end;
 
-comment on function awsrel_unused_kinds_body is 'The kinds that awsrel_unused lists, and whether the graph can answer for each.';
+comment on function awsrel_unused_kinds_body is
+    'The kinds that awsrel_unused lists, and whether the graph can answer for each.';
 
 -- The kinds that some words name: a kind's own name, or any word for its table.
 create function awsrel_kinds_named(words text[]) returns text[]
@@ -96,7 +98,8 @@ begin atomic
         when 'too_large' then g.source_table = any(k.tables)
         -- An ARN of the kind's own service and type, in a form that the catalog does not know.
         else split_part(g.arn_shape, ':', 1) = k.arn_service
-            and strpos(replace(k.table_name, '_', ''), translate(lower(nullif(split_part(g.arn_shape, ':', 2), '')), '-_', '')) > 0
+            and strpos(replace(k.table_name, '_', ''),
+                       translate(lower(nullif(split_part(g.arn_shape, ':', 2), '')), '-_', '')) > 0
     end
     where not g.has_edge and g.reason <> 'no_row'
     union

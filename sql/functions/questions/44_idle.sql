@@ -161,9 +161,11 @@ begin
         union all
         select key, null, case when weight = 'mention' then (other).key end,
                case weight
-                   when 'source' then format('it is a backup of %s, which still exists', coalesce((other).name, (other).identifier))
+                   when 'source' then format('it is a backup of %s, which still exists',
+                                             coalesce((other).name, (other).identifier))
                    when 'doubt' then format(
-                       '%s %s refers to it', awsrel_type_name((other).table_name), coalesce((other).name, (other).identifier)
+                       '%s %s refers to it', awsrel_type_name((other).table_name),
+                       coalesce((other).name, (other).identifier)
                    )
                end,
                case when weight = 'kin' then (other).key end, case when weight = 'stand_in' then (other).key end,
@@ -213,7 +215,9 @@ begin
         return null;
     end if;
     return (
-        select jsonb_object_agg(t.row_id, t.tags) from awsrel_detail_tags(moment) t where t.row_id = any($2) and t.row_table = $1
+        select jsonb_object_agg(t.row_id, t.tags)
+        from awsrel_detail_tags(moment) t
+        where t.row_id = any($2) and t.row_table = $1
     );
 end
 $$;

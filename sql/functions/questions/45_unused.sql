@@ -74,7 +74,8 @@ begin
         caveats := caveats || (status.facts).caveat;
         if places is null and trust_empty is not true then
             places := awsrel_places(
-                array(select unnest(awsrel_tables_of(k)) from awsrel_kinds k where kinds is null or k.kind = any(kinds)), picked
+                array(select unnest(awsrel_tables_of(k)) from awsrel_kinds k where kinds is null or k.kind = any(kinds)),
+                picked
             );
         end if;
 
@@ -103,9 +104,11 @@ begin
                        case when status.reason !~ '^(not synced|skipped)' then split_part(status.reason, ';', 1) end,
                        case when (status.facts).signs_skipped then '--skip-columns hid a column that could show a use' end,
                        case when former.is_recent then 'it was in use one sync ago' end,
-                       case when (status.facts).needs_last_use and i.created_at > synced_at - make_interval(days => idle_days)
+                       case when (status.facts).needs_last_use
+                                and i.created_at > synced_at - make_interval(days => idle_days)
                             then format('it is less than %s days old', idle_days) end,
-                       case when exists (select from unnest(i.keys || (i.node).identifier) k where awsrel_is_named_in_policy(k))
+                       case when exists (select from unnest(i.keys || (i.node).identifier) k
+                                         where awsrel_is_named_in_policy(k))
                             then 'a policy names it' end,
                        'a reference in ' || loose.source_table || ' that led to no row has its name',
                        'no rows there in ' || awsrel_some(nullif(p.empty_tables, '{}')),
@@ -127,7 +130,8 @@ begin
         select (j.node).table_name, (j.node).cq_id, (j.node).identifier, (j.node).name, (j.node).account_id,
                (j.node).region, status.kind, not is_shaky, j.empty_tables, j.unread_tables, j.mentions,
                case when is_shaky and j.all_doubts = '{}' then '{what uses it is not verified}' else j.all_doubts end,
-               date_trunc('second', j.unused_since), j.size_bytes, j.created_at, j.last_used_at, tags_by_id -> (j.node).cq_id::text,
+               date_trunc('second', j.unused_since), j.size_bytes, j.created_at, j.last_used_at,
+               tags_by_id -> (j.node).cq_id::text,
                array(select (select by_key from identifiers) ->> key from unnest(j.kin) key order by 1)
         from judged j
         cross join lateral (select (j.node).key in (select key from shaky) is true as is_shaky) s

@@ -139,13 +139,15 @@ begin
         select l.id, null::bigint as guess
         from awsrel_graph_gaps(null) g
         cross join awsrel_owner(g.source_table, g.source_cq_id, null, null) owner
-        join lost l on (l.key, l.source_column, l.name) = (owner.lasting_key, g.source_column, awsrel_loose_name(g.target_name))
+        join lost l on (l.key, l.source_column, l.name)
+            = (owner.lasting_key, g.source_column, awsrel_loose_name(g.target_name))
         where exists (select from lost) and awsrel_loose_name(g.target_name) in (select name from lost) is true
         union all
         select l.id, c.id
         from changed c
         join lost l
-            on (l.key, l.source_column, l.name) = ((c.holder).lasting_key, c.source_column, awsrel_loose_name((c.target).identifier))
+            on (l.key, l.source_column, l.name)
+                = ((c.holder).lasting_key, c.source_column, awsrel_loose_name((c.target).identifier))
         where c.change = 'added' and (c.target).missing and (c.target).name is null
     )
     select change, holder, source_table, source_column, target, id in (select id from outlived) is true
@@ -250,7 +252,9 @@ declare
 begin
     perform awsrel_require_graph(picked), awsrel_begin(null),
             awsrel_require(since is null or picked is null, 'Give --since or --sync-group, not both.');
-    if not exists (select from awsrel_departed_rows d where awsrel_is_in(d.account_id, d.region, null, in_account, in_region)) then
+    if not exists (
+        select from awsrel_departed_rows d where awsrel_is_in(d.account_id, d.region, null, in_account, in_region)
+    ) then
         perform awsrel_require_place(in_account, in_region, null);
     end if;
     tables := awsrel_tables_named(in_table);
@@ -306,7 +310,8 @@ begin
                (c.target).cq_id, (c.target).identifier, (c.target).name, after_run, differences <> '{}', is_cut,
                own.change, far.change, c.dangles,
                not (has_doubts and c.change in ('removed', 'deleted') and (
-                   awsrel_in_doubt(coalesce(c.source_table, (c.holder).table_name), (c.holder).account_id, (c.holder).region, null)
+                   awsrel_in_doubt(coalesce(c.source_table, (c.holder).table_name),
+                                   (c.holder).account_id, (c.holder).region, null)
                    or (c.target).missing is true
                        and awsrel_in_doubt((c.target).table_name, (c.target).account_id, (c.target).region, null)
                )),

@@ -1,6 +1,7 @@
 -- Notes the resources that lost a use in this run, so that `unused` can wait for another sync before it verifies them.
 with this_run as (
-    select run_id, coalesce(synced_at, finished_at) as synced_at, pass_id = (select min(pass_id) from awsrel_history) as is_first
+    select run_id, coalesce(synced_at, finished_at) as synced_at,
+           pass_id = (select min(pass_id) from awsrel_history) as is_first
     from awsrel_history
     order by run_id desc
     limit 1
