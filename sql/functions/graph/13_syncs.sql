@@ -43,9 +43,6 @@ begin atomic
         and not exists (select from awsrel_doubts d where awsrel_reaches(d, name, $1, $2));
 end;
 
-create function awsrel_synced_cleanly(table_name text, account_id text, region text) returns boolean stable
-return exists (select from awsrel_clean_tables($2, $3) name where name = $1);
-
 -- When a source last finished a sync that covered a table.
 create function awsrel_resynced_at(source awsrel_sources, table_name text) returns timestamptz stable
 return greatest((source.covered ->> table_name)::timestamp, (source.covered ->> '')::timestamp) at time zone 'UTC';
