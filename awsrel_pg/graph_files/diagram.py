@@ -37,7 +37,6 @@ STATUSES = {
     "source": Status("source", "#1f2937"),
     "deleted": Status("deleted", "#1f2937"),
     "replaced": Status("replaced", "#4338ca"),
-    "changed": Status("changed", "#475569"),
     "breaks": Status("breaks", "#c81e1e"),
     "stops_receiving": Status("stops receiving", "#d9590c"),
     "cannot_launch": Status("cannot launch", "#7e22ce"),
