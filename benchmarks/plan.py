@@ -20,14 +20,17 @@ TYPES = {
     "aws_sns_topics": "aws_sns_topic",
     "aws_sqs_queues": "aws_sqs_queue",
 }
+EACH_ACTION = [["create"], ["update"], ["delete"], ["delete", "create"]]
+# The time follows the size of the answer. That is largest when the changes are scattered over all the accounts,
+# since few of their dependants are then in the plan.
 MIXES = {
-    "a quarter of each action": [["create"], ["update"], ["delete"], ["delete", "create"]],
-    "all deletions": [["delete"]],
+    "mixed": (EACH_ACTION, False),
+    "deletions": ([["delete"]], False),
+    "scattered deletions": ([["delete"]], True),
 }
-# Spread over all the copies, so that few of the dependants are themselves in the plan.
 RESOURCES = """
 select table_name, own_arn, name from awsrel_resources
-where table_name = any(%s) order by md5(own_arn) limit %s
+where table_name = any(%s) order by case when %s then md5(own_arn) else account_id end, own_arn limit %s
 """
 
 
@@ -35,16 +38,16 @@ def speed(server: str, estate: str, times: int) -> None:
     with database(server, like=estate) as dsn, tempfile.TemporaryDirectory() as directory:
         awsrel(dsn, "run")
         impact = median(awsrel(dsn, "impact", QUEUE, "--format", "json").seconds for _ in range(REPEATS))
-        for mix, actions in MIXES.items():
-            plan, file = make_plan(dsn, actions), Path(directory, "plan.json")
+        for mix, (actions, is_scattered) in MIXES.items():
+            plan, file = make_plan(dsn, actions, is_scattered), Path(directory, "plan.json")
             file.write_text(json.dumps(plan), encoding="utf-8")
             seconds = median(awsrel(dsn, "plan", str(file), "--format", "json").seconds for _ in range(REPEATS))
             report_growth(f"plan of {len(plan['resource_changes']):,}, {mix}, against impact", seconds, impact)
 
 
-def make_plan(dsn: str, actions: list[list[str]]) -> dict[str, Any]:
+def make_plan(dsn: str, actions: list[list[str]], is_scattered: bool) -> dict[str, Any]:
     with connect(dsn) as connection:
-        resources = connection.execute(RESOURCES, [list(TYPES), CHANGES]).fetchall()
+        resources = connection.execute(RESOURCES, [list(TYPES), is_scattered, CHANGES]).fetchall()
     changes = []
     for number, (table, arn, name) in enumerate(resources):
         action = actions[number % len(actions)]

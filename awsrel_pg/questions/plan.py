@@ -9,6 +9,7 @@ from awsrel_pg.analyses.terraform.plan_file import PlanSource, read_plan
 from awsrel_pg.analyses.terraform.subjects import Subject, find_subjects
 from awsrel_pg.analyses.terraform.unchecked import list_unchecked
 from awsrel_pg.questions.session import Answer, Row, session
+from awsrel_pg.text import some
 
 PLAN_COLUMNS = ["address", "deposed", "action", "temporary", "certain"]
 
@@ -49,8 +50,8 @@ def plan(
     parsed = read_plan(plan)
     with session(dsn, schema) as opened:
 
-        def match(lookups: list[Lookup]) -> list[Row]:
-            numbered = [lookup._asdict() | {"number": number} for number, lookup in enumerate(lookups)]
+        def match(tries: list[tuple[Lookup, ...]]) -> list[Row]:
+            numbered = [[one._asdict() | {"number": number} for one in each] for number, each in enumerate(tries)]
             return opened.rows("awsrel_plan_matches", lookups=_json(numbered), sync_group=sync_group)
 
         subjects = find_subjects(parsed, Place(account, region), match)
@@ -100,10 +101,15 @@ def _with_cause(row: Row, start: Row, outcome: Outcome) -> Row:
 
 
 def _notes(outcome: Outcome) -> list[str]:
-    count = len(outcome.assumed & outcome.removed)
-    if not count:
-        return []
-    return [
-        f"{count:,} {'reference is' if count == 1 else 'references are'} known only after the apply, "
-        "and taken to point at what the plan creates."
-    ]
+    notes = []
+    if count := len(outcome.assumed & outcome.removed):
+        notes.append(
+            f"{count:,} {'reference is' if count == 1 else 'references are'} known only after the apply, "
+            "and taken to point at what the plan creates."
+        )
+    keys = [start.subject.change.address for start in outcome.starts.values() if "aws_kms_keys" in start.subject.tables]
+    if keys:
+        notes.append(
+            f"Data that is encrypted with a deleted key is lost, even if its owner now uses another: {some(keys)}."
+        )
+    return notes

@@ -27,6 +27,7 @@ class Whole(Struct, frozen=True, forbid_unknown_fields=True):
     followers: Texts = ()
     only_follower: Texts = ()
     removable: Texts = ()
+    stale: Texts = ()
     kept: bool = False
 
 
@@ -65,11 +66,6 @@ def field_matcher(patterns: Texts) -> Callable[[str], bool]:
 @cache
 def notification_fields() -> Texts:
     return tuple(_read("links")["notifications"])
-
-
-@cache
-def single_parts() -> Texts:
-    return tuple(f"aws_{table}" for table in _read("links")["single_parts"])
 
 
 @cache

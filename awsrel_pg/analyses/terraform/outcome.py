@@ -10,11 +10,12 @@ from awsrel_pg.analyses.terraform.catalog import (
     derived_fields,
     field_matcher,
     notification_fields,
-    single_parts,
 )
 from awsrel_pg.analyses.terraform.plan_file import Plan
 from awsrel_pg.analyses.terraform.references import Spellings, Text, is_unknown_at, leaves, texts_in
 from awsrel_pg.analyses.terraform.subjects import Node, Subject
+
+WANTS = ("supplies", "needs", "all")  # as awsrel_plan_links takes them
 
 Pair = tuple[str, str]  # the keys of a dependant and of what it needs
 
@@ -46,6 +47,7 @@ class Neighbour(NamedTuple):
     node: Node
     spellings: Spellings
     links: list[Link]
+    parent_cq_id: str | None
 
     @property
     def key(self) -> str:
@@ -60,17 +62,21 @@ class Start(NamedTuple):
 
 
 def neighbours_wanted(subjects: Iterable[Subject]) -> list[Node]:
-    """The resources whose links an Outcome needs. `with_users` asks for what uses them too."""
-    derived_from = {field.partition(".")[0] for field in derived_fields()}
-    wanted: dict[str, Node] = {}
-    for subject in subjects:
-        if subject.key and subject.action in ("delete", "replace", "update"):
-            node = wanted.setdefault(subject.key, subject.nodes[0] | {"with_users": False})
-            if isinstance(kind := subject.kind, Whole):
-                is_taking = subject.goes and (kind.takes or node["table_name"] in derived_from)
-                is_pinned = subject.action == "update" and kind.pinned_by
-                node["with_users"] |= bool(is_taking or is_pinned or kind.followers)
-    return list(wanted.values())
+    """The resources whose links an Outcome needs, each with which of them it `wants`."""
+    changes = [subject for subject in subjects if subject.key and subject.action in ("delete", "replace", "update")]
+    # Of several changes to one resource, the one that wants the most comes last.
+    changes.sort(key=lambda subject: WANTS.index(_wants(subject)))
+    return list({subject.key: subject.nodes[0] | {"wants": _wants(subject)} for subject in changes}.values())
+
+
+def _wants(subject: Subject) -> str:
+    kind = subject.kind
+    if isinstance(kind, Part):
+        return "needs"
+    is_derived_from = any(field.partition(".")[0] in kind.table for field in derived_fields())
+    if kind.followers or ((kind.takes or is_derived_from) if subject.goes else kind.pinned_by):
+        return "all"
+    return "supplies" if subject.action == "delete" else "needs"
 
 
 class Outcome:
@@ -100,7 +106,8 @@ class Outcome:
         self._neighbours: dict[str, list[Neighbour]] = defaultdict(list)
         for row in link_rows:
             links = [Link(*link) for link in row["links"]]
-            self._neighbours[row["from_key"]].append(Neighbour(row["node"], Spellings.of(row["spellings"]), links))
+            neighbour = Neighbour(row["node"], Spellings.of(row["spellings"]), links, row["parent_cq_id"])
+            self._neighbours[row["from_key"]].append(neighbour)
 
         going = [(one.key, one) for one in subjects if one.key and one.goes and isinstance(one.kind, Whole)]
         for key, subject in going:
@@ -142,27 +149,22 @@ class Outcome:
                     named += texts_in({attribute: item}) if not isinstance(item, dict) else _ids_in(item)
         if named:
             yield from (
-                one for one in self._neighbours[key] if one.spellings.exact_in(named) and not self._whole(one.key)
+                one for one in self._neighbours[key] if one.spellings.any_in(named) and not self._whole(one.key)
             )
 
     def _change_links(self, key: str) -> None:
         """Removes the links that the plan takes from a resource that stays."""
-        needed = [other for other in self._neighbours[key] if any(link.is_need for link in other.links)]
-        dropped = {other.key: self._dropped_links(key, other) for other in needed}
-        # One value can give two links, as the name of an alias does: to the alias, and to the key behind it.
-        emptied = {link for links in dropped.values() for link in links or () if _is_one_value(link)}
         whole = self._whole(key)
         followers = [follower.key for follower in self._followers(key, whole)]
         if whole and whole.action == "update":
             followers += [one.key for one in self._taken(key, whole) if one.node["table_name"].endswith("_interfaces")]
-        for other in needed:
-            links = dropped[other.key]
-            links = emptied if links is None else links
-            if all(link in links for link in other.links if link.is_need):
+        for other in self._neighbours[key]:
+            needs = {link for link in other.links if link.is_need}
+            if needs and needs <= self._dropped_links(key, other):
                 self.removed.update((dependant, other.key) for dependant in (key, *followers))
 
-    def _dropped_links(self, key: str, other: Neighbour) -> set[Link] | None:
-        """The links to a neighbour that the plan removes, or None if the plan nowhere names that neighbour."""
+    def _dropped_links(self, key: str, other: Neighbour) -> set[Link]:
+        """The links to a neighbour that the plan removes."""
         fields = [link.source_column for link in other.links]
         dropping, holding = [], {}
         for subject in self._subjects[key]:
@@ -176,8 +178,6 @@ class Outcome:
             elif before:
                 holding[subject] = len(before)
                 self.undecided.add((key, other.key))
-        if not dropping:
-            return set() if holding else None
 
         links = set()
         for link, row_count in Counter(other.links).items():
@@ -250,12 +250,14 @@ class Outcome:
         return start.subject.action == "delete" or bool(other.spellings.exact_in(replaced.after))
 
     def _end_derived_links(self, key: str) -> None:
-        neighbours = self._neighbours[key]
-        for other in neighbours:
-            if tables := {derived_fields().get(link.field) for link in other.links} - {None}:
-                holders = [one.key for one in neighbours if one.node["table_name"] in tables]
-                if holders and all(holder in self.gone or (holder, key) in self.removed for holder in holders):
-                    self.removed.add((other.key, key))
+        """A load balancer lets go of a target group or a certificate when the last of its listeners does."""
+        children = defaultdict(list)
+        for other in self._neighbours[key]:
+            children[other.node["table_name"], other.parent_cq_id].append(other.key)
+        for other in self._neighbours[key]:
+            holders = [children[derived_fields().get(link.field), other.node["cq_id"]] for link in other.links]
+            if all(holders) and all(one in self.gone or (one, key) in self.removed for each in holders for one in each):
+                self.removed.add((other.key, key))
 
 
 def _ids_in(block: dict[str, Any]) -> list[Text]:
@@ -266,13 +268,9 @@ def _ids_in(block: dict[str, Any]) -> list[Text]:
 def _is_only_notified(other: Neighbour) -> bool:
     is_notification = field_matcher(notification_fields())
     is_topic = other.node["table_name"] == "aws_sns_topics"
-    return is_topic and all(is_notification(link.field) for link in other.links if link.supplies)
-
-
-def _is_one_value(link: Link) -> bool:
-    """Whether a resource has a link's field just once: not in a list, nor in each of many parts."""
-    is_repeated = "[]" in link.source_column or (link.is_in_part and link.source_table not in single_parts())
-    return link.is_outgoing and not is_repeated
+    return is_topic and all(
+        is_notification(link.field) for link in other.links if link.supplies or link.meaning != "uses"
+    )
 
 
 def _sets(subject: Subject, link: Link) -> bool:

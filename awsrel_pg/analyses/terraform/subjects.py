@@ -1,5 +1,6 @@
 """The plan's changes, each with its type's facts and with the resource that it is about in the graph."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +13,7 @@ from awsrel_pg.analyses.terraform.references import Text, texts_in
 
 Node: TypeAlias = dict[str, Any]  # an awsrel_node
 Match: TypeAlias = dict[str, Any]  # a row of awsrel_plan_matches
+Matcher: TypeAlias = Callable[[list[tuple[Lookup, ...]]], list[Match]]
 
 _ONLY_LABELS = ("tags", "tags_all")
 _FOLLOWER_TABLES = ("aws_ec2_network_interfaces", "aws_ec2_ebs_volumes", "aws_elasticache_clusters")
@@ -69,11 +71,11 @@ class Subject:
 
     def _references(self, values: Values) -> list[Text]:
         if isinstance(self.kind, Whole):
-            return texts_in(values, without=(self.kind.arn, *self.kind.name[-1:]))
+            return texts_in(values, without=(self.kind.arn, *self.kind.name[-1:], *self.kind.stale))
         return texts_in(values, without=parent_attributes(self.change.type))
 
 
-def find_subjects(plan: Plan, default: Place, match: Callable[[list[Lookup]], list[Match]]) -> list[Subject]:
+def find_subjects(plan: Plan, default: Place, match: Matcher) -> list[Subject]:
     """The changes to AWS resources that can matter. `match` is called once, and asks the graph."""
     finder = Finder(plan, default)
     subjects = [subject for change in plan.changes if change.is_aws for subject in _subjects_of(change, finder)]
@@ -87,10 +89,12 @@ def find_subjects(plan: Plan, default: Place, match: Callable[[list[Lookup]], li
         elif subject.action != "no-op" or wanted.intersection(subject.tables):
             subject.lookups = finder.lookups(subject.change, subject.change.before)
 
-    lookups = list(dict.fromkeys(lookup for subject in subjects for lookup in subject.lookups))
-    matches = {lookups[row["number"]]: row for row in match(lookups)}
+    tries = list(dict.fromkeys(tuple(subject.lookups) for subject in subjects))
+    matches = defaultdict(list)
+    for row in match(tries):
+        matches[tries[row["number"]]].append(row)
     for subject in subjects:
-        _choose(subject, [matches[lookup] for lookup in subject.lookups])
+        _choose(subject, matches[tuple(subject.lookups)])
     return subjects
 
 
@@ -124,11 +128,10 @@ def _without_labels(values: Values) -> Values:
 
 
 def _choose(subject: Subject, matches: list[Match]) -> None:
-    """Takes the first match that has a row or, failing that, the first that edges name."""
-    found = sorted((match for match in matches if match["nodes"]), key=lambda match: match["why"] is not None)
+    found = [match for match in matches if match["nodes"]]
     if not found:
         no_lookup = "unknown_type" if subject.kind is UNKNOWN else "no_identifier"
-        subject.why_unmatched = matches[-1]["why"] if matches else no_lookup
+        subject.why_unmatched = matches[0]["why"] if matches else no_lookup
         return
     nodes, subject.why_unmatched = found[0]["nodes"], found[0]["why"]
     if len({node["key"] for node in nodes}) > 1:

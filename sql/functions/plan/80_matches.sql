@@ -1,9 +1,11 @@
 -- Finding a Terraform plan's resources in the graph. awsrel_pg/analyses/terraform reads the plan and sends only ids.
 
--- The fields are those of Lookup in lookups.py.
+-- The fields are those of Lookup in lookups.py. The lookups for one resource share a number.
 create type awsrel_plan_lookup as (
     number integer, spelling text, tables text[], account_id text, region text, parent text, only_without_arn boolean
 );
+
+create type awsrel_plan_match as (number integer, nodes jsonb, why text);
 
 -- The resources that a lookup finds. With no tables, it finds a whole resource of any table.
 create function awsrel_plan_nodes(lookup awsrel_plan_lookup, picked text) returns setof awsrel_node stable
@@ -43,27 +45,36 @@ begin atomic
     order by owner.key, owner.rank, owner.table_name collate "C", owner.cq_id;
 end;
 
--- One row for each lookup. `why` says why no row was found. Edges may then still name the resource, which is `missing`.
+-- For each number, what the first lookup that finds a row finds. If none does, each has a row that says `why`.
+-- Edges may then still name the resource, which is `missing`.
 create function awsrel_plan_matches(lookups jsonb, sync_group text default null)
-returns table (number integer, nodes jsonb, why text)
+returns setof awsrel_plan_match
 language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
 #variable_conflict use_column
 declare
     picked constant text := sync_group;
-    unmatched awsrel_plan_lookup[] := '{}';
-    wanted awsrel_plan_lookup;
+    unmatched awsrel_plan_lookup[];
+    matches awsrel_plan_match[];
     places jsonb;
 begin
     perform awsrel_require_graph(picked);
-    for wanted in select * from jsonb_populate_recordset(null::awsrel_plan_lookup, lookups) loop
-        number := wanted.number;
-        select jsonb_agg(node) into nodes from awsrel_plan_nodes(wanted, picked) node;
-        if nodes is null then
-            unmatched := unmatched || wanted;
-        else
-            return next;
-        end if;
-    end loop;
+    matches := array(
+        select first_found.match
+        from jsonb_array_elements(lookups) tries
+        cross join lateral (
+            select row(wanted.number, found.nodes, null)::awsrel_plan_match as match
+            from jsonb_populate_recordset(null::awsrel_plan_lookup, tries) wanted
+            cross join lateral (select jsonb_agg(node) as nodes from awsrel_plan_nodes(wanted, picked) node) found
+            where found.nodes is not null
+            limit 1
+        ) first_found
+    );
+    return query select * from unnest(matches);
+    unmatched := array(
+        select wanted
+        from jsonb_array_elements(lookups) tries, jsonb_populate_recordset(null::awsrel_plan_lookup, tries) wanted
+        where wanted.number in (select number from unnest(matches)) is not true
+    );
     if unmatched = '{}' then
         return;
     end if;
@@ -94,10 +105,11 @@ begin
 end
 $$;
 
--- The neighbours of the resources that a plan changes, with the ways to spell each. `resources` are nodes, and those
--- that have `with_users` also get what uses them. A link has the fields of Link in outcome.py.
+-- The neighbours of the resources that a plan changes, with the ways to spell each. `resources` are nodes, each with
+-- the neighbours that it `wants`: those that it `supplies`, also those that it `needs`, or `all`.
+-- A link has the fields of Link in outcome.py.
 create function awsrel_plan_links(resources jsonb, sync_group text default null)
-returns table (from_key text, node jsonb, spellings text[], links jsonb)
+returns table (from_key text, node jsonb, spellings text[], links jsonb, parent_cq_id uuid)
 language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set work_mem = '64MB' as $$
 #variable_conflict use_column
 declare
@@ -106,24 +118,38 @@ declare
 begin
     return query
     with batches as (
-        select (resource -> 'with_users')::boolean as with_users,
+        select resource ->> 'wants' as wants,
                array_agg(jsonb_populate_record(null::awsrel_node, resource)) as nodes
         from jsonb_array_elements(resources) resource
         group by 1
+    ), steps as (
+        select s.from_key, s.node, s.direction, s.source_table, s.source_column, s.meaning, s.supplies, s.implied
+        from batches b
+        cross join awsrel_step(
+            b.nodes,
+            incoming => case b.wants when 'all' then suppliers || array['uses'] when 'needs' then suppliers else '{}' end,
+            outgoing => case b.wants when 'supplies' then suppliers else '{uses, used_by, mutual}' end,
+            max_rows => null, picked => picked, with_implied => b.wants <> 'supplies'
+        ) s
+        union all
+        -- Of the implied links, which are slow to work out, only an interface's makes the far end a dependant.
+        select e.key, interface, e.direction, e.source_table, e.source_column, e.meaning, e.supplies, e.implied
+        from batches b
+        cross join awsrel_interface_ends(
+            array(select row(key, table_name, cq_id)::awsrel_member from unnest(b.nodes) where b.wants = 'supplies'), picked
+        ) e
+        cross join awsrel_owner(e.far_table, e.far_id, null, picked) interface
     ), neighbours as (
         select s.from_key, (array_agg(s.node order by (s.node).rank))[1] as node,
                jsonb_agg(jsonb_build_array(
                    s.direction = 'outgoing', s.source_table, s.source_column, s.meaning, s.supplies, s.implied,
                    s.source_table in (select table_name from awsrel_table_facts where role = 'part')
                )) as links
-        from batches b
-        cross join awsrel_step(
-            b.nodes, suppliers || case when b.with_users then array['uses'] end, '{uses, used_by, mutual}', null, picked,
-            with_implied => true
-        ) s
+        from steps s
         group by s.from_key, (s.node).key
     )
-    select n.from_key, to_jsonb(n.node), array_remove(r.aliases || r.arn || (n.node).identifier, null), n.links
+    select n.from_key, to_jsonb(n.node), array_remove(r.aliases || r.arn || (n.node).identifier, null), n.links,
+           r.parent_cq_id
     from neighbours n
     left join awsrel_row((n.node).table_name, (n.node).cq_id, picked, false) r on true;
 end

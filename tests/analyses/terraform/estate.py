@@ -35,7 +35,7 @@ def variables(**values):
     return {"Environment": {"Variables": values}}
 
 
-WEB, DB, HOST = (ec2_id("sg", number) for number in (1, 2, 3))
+WEB, DB, HOST, FRONT = (ec2_id("sg", number) for number in (1, 2, 3, 4))
 NAT, SUBNET, ROUTES = ec2_id("nat", 1), ec2_id("subnet", 1), ec2_id("rtb", 1)
 SERVER, INTERFACE, ROOT, DATA = ec2_id("i", 1), ec2_id("eni", 1), ec2_id("vol", 1), ec2_id("vol", 2)
 
@@ -83,7 +83,7 @@ streamer = function("streamer", **variables(STREAM=UNSYNCED_STREAM))
 ledger = named("qldb_ledgers", f"arn:aws:qldb:{R}:{A}:ledger/books", name="books")
 keeper = function("keeper", **variables(LEDGER=arn(ledger)))
 
-web, db, host = group(1), group(2, 1), group(3)
+web, db, host, front = group(1), group(2, 1), group(3), group(4)
 nat = ec2("nat_gateways", "natgateway", "nat_gateway_id", NAT)
 subnet = ec2("subnets", "subnet", "subnet_id", SUBNET)
 routes = ec2(
@@ -112,12 +112,25 @@ root, data = (volume(number, attachments=[{"InstanceId": SERVER}], kms_key_id=ar
 
 ELB = f"arn:aws:elasticloadbalancing:{R}:{A}"
 balancer = named("elbv2_load_balancers", f"{ELB}:loadbalancer/app/front/0123456789abcdef")
+other_balancer = named("elbv2_load_balancers", f"{ELB}:loadbalancer/app/back/0123456789abcdef", security_groups=[FRONT])
+balancers_interface = ec2(
+    "network_interfaces",
+    "network-interface",
+    "network_interface_id",
+    ec2_id("eni", 2),
+    groups=[{"GroupId": FRONT}],
+    description="ELB app/back/0123456789abcdef",
+    requester_managed=True,
+    requester_id="amazon-elb",
+)
+CERTIFICATE = f"arn:aws:acm:{R}:{A}:certificate/44444444-4444-4444-4444-444444444444"
 targets = named("elbv2_target_groups", f"{ELB}:targetgroup/api/0123456789abcdef", load_balancer_arns=[arn(balancer)])
 listener = named(
     "elbv2_listeners",
     f"{ELB}:listener/app/front/0123456789abcdef/0123456789abcdef",
     balancer,
     load_balancer_arn=arn(balancer),
+    certificates=[{"CertificateArn": CERTIFICATE}],
 )
 rules = [
     named(
@@ -128,6 +141,7 @@ rules = [
     )
     for number in (1, 2)
 ]
+certificate = named("acm_certificates", CERTIFICATE, in_use_by=[arn(balancer), arn(other_balancer)])
 
 ECS = f"arn:aws:ecs:{R}:{A}"
 cluster = named("ecs_clusters", f"{ECS}:cluster/main", cluster_name="main")
@@ -178,6 +192,7 @@ ROWS = [
     *(role, other_role, policy, attached, runner, topic, alarm, logs, logger, streamer, ledger, keeper),
     *(web, db, host, nat, subnet, routes, server, interface, root, data, balancer, targets, listener),
     *(cluster, definition, service, task, inbox, bus, nightly, target),
+    *(certificate, other_balancer, balancers_interface, front),
     *versions,
     *parameters,
     *rules,

@@ -4,7 +4,7 @@ import json
 import tomllib
 from importlib.resources import files
 
-from awsrel_pg.analyses.terraform.catalog import Part, Whole, derived_fields, field_matcher, single_parts, types
+from awsrel_pg.analyses.terraform.catalog import Part, Whole, derived_fields, field_matcher, types
 from awsrel_pg.rules.roles import role_of
 from awsrel_pg.rules.templates import Template
 from tests.support.rows import catalog
@@ -38,7 +38,7 @@ def test_a_whole_type_is_in_a_table_of_resources():
 
 
 def test_inline_tables_are_parts():
-    assert with_other_role([*(table for kind in WHOLES for table in kind.inline), *single_parts()], "part") == []
+    assert with_other_role([table for kind in WHOLES for table in kind.inline], "part") == []
 
 
 def test_a_parts_parent_is_a_known_table_spelt_from_attributes():

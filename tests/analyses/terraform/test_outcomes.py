@@ -242,6 +242,17 @@ class TestDependants:
         before = of_queue(e.mail, kms_master_key_id="alias/mail")
         assert is_clean(ask(*going, update("aws_sqs_queue.mail", before, kms_master_key_id="alias/other")))
 
+    def test_an_alias_moves_to_a_new_key_with_a_warning_about_the_old_data(self, ask):
+        before = of(e.alias, target_key_id=of(e.key)["id"], target_key_arn=arn(e.key))
+        answer = ask(replace("aws_kms_key.k", of(e.key)), update("aws_kms_alias.k", before, {"target_key_id": True}))
+        assert is_clean(answer)
+        assert answer.notes[-1].endswith("even if its owner now uses another: aws_kms_key.k.")
+
+    def test_a_balancer_gets_a_new_certificate_with_its_own_listener_only(self, ask):
+        going = replace("aws_acm_certificate.c", of(e.certificate), create_first=True)
+        moved = update("aws_lb_listener.l", of(e.listener, certificate_arn=e.CERTIFICATE), {"certificate_arn": True})
+        assert hit(ask(going, moved)) == arns(e.other_balancer)
+
     def test_a_topic_does_not_rely_on_an_alarm(self, ask):
         assert is_clean(ask(delete("aws_cloudwatch_metric_alarm.slow", of(e.alarm))))
 
@@ -275,6 +286,12 @@ class TestFollowers:
             leave("aws_network_interface.n", of(e.interface, security_groups=[e.HOST])),
         )
         assert hit(answer) == arns(e.interface)
+
+    def test_an_interface_that_aws_made_follows_its_balancer(self, ask):
+        going, before = delete("aws_security_group.f", of(e.front)), of(e.other_balancer, security_groups=[e.FRONT])
+        assert hit(ask(going)) == arns(e.other_balancer, e.balancers_interface)
+        assert is_clean(ask(going, delete("aws_lb.back", before)))
+        assert is_clean(ask(going, update("aws_lb.back", before, security_groups=[e.WEB])))
 
     def test_tasks_move_to_a_new_revision_with_their_service(self, ask):
         going = replace("aws_ecs_task_definition.api", of(e.definition, family="api", revision=2))

@@ -93,7 +93,9 @@ def test_whatever_its_values_an_unmatched_deletion_is_never_silent(type_name, ac
     subjects = find_subjects(
         plan,
         Place(),
-        lambda lookups: [{"number": n, "nodes": None, "why": "not_in_graph"} for n in range(len(lookups))],
+        lambda tries: [
+            {"number": n, "nodes": None, "why": "not_in_graph"} for n, each in enumerate(tries) for _ in each
+        ],
     )
     unchecked = list_unchecked(plan, subjects, Outcome(plan, subjects, []), [])
     kind = types().get(type_name)
