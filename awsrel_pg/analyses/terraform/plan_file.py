@@ -36,7 +36,7 @@ class Change(Struct, eq=False):
     type: str
     change: Difference
     mode: str = "managed"
-    provider_name: str = "aws"
+    provider_name: str = ""
     deposed: str | None = None
 
     @property
@@ -59,7 +59,8 @@ class Change(Struct, eq=False):
 
     @property
     def is_aws(self) -> bool:
-        return self.type.startswith(("aws_", "awscc_")) and "aws" in self.provider_name.rpartition("/")[2]
+        """Either sign will do, since what is taken for another provider's passes the check."""
+        return self.type.startswith(("aws_", "awscc_")) or self.provider_name.rpartition("/")[2] in ("aws", "awscc")
 
     def is_unknown(self, attribute: str) -> bool:
         unknown = self.change.after_unknown
@@ -108,7 +109,7 @@ class PlanFile(Struct):
 class Plan:
     def __init__(self, file: PlanFile) -> None:
         configuration = file.configuration or Configuration()
-        self.changes = [change for change in file.resource_changes or () if change.mode == "managed"]
+        self.changes = [change for change in file.resource_changes or () if change.mode != "data"]
         self.deferred = [deferred.resource_change for deferred in file.deferred_changes or ()]
         self.is_errored = file.errored is True
         self.is_incomplete = file.complete is False or bool(self.deferred)

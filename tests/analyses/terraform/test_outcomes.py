@@ -422,6 +422,10 @@ class TestOmissions:
     def test_an_unknown_action_fails_the_check(self, ask):
         assert reasons(ask(change("aws_sqs_queue.jobs", ["purge"], JOBS))) == [("aws_sqs_queue.jobs", "unknown_action")]
 
+    def test_an_odd_mode_or_type_is_not_passed_over(self, ask):
+        assert hit(ask(DELETE_JOBS | {"mode": "Managed"})) == arns(e.worker)
+        assert not ask(DELETE_JOBS | {"type": "AWS_SQS_QUEUE"}).passes
+
     def test_another_providers_resource_is_listed_but_passes(self, ask):
         answer = ask(delete("google_pubsub_topic.jobs", JOBS, provider_name="registry.terraform.io/hashicorp/google"))
         assert (answer.rows, reasons(answer), answer.passes) == ([], [("google_pubsub_topic.jobs", "not_aws")], True)
