@@ -35,6 +35,7 @@ class Part(Struct, frozen=True, forbid_unknown_fields=True):
     """A type that configures or connects other resources."""
 
     of: dict[str, Texts] = {}
+    each: dict[str, str] = {}
     fields: Texts = ()
     removable: Texts = ()
     harmless: bool = False

@@ -145,8 +145,10 @@ class Outcome:
         for attribute in owner.kind.takes:
             value = owner.change.before.get(attribute)
             for item in value if isinstance(value, list) else [value]:
-                if not (isinstance(item, dict) and item.get("delete_on_termination") is False):
-                    named += texts_in({attribute: item}) if not isinstance(item, dict) else _ids_in(item)
+                if not isinstance(item, dict):
+                    named += texts_in({attribute: item})
+                elif item.get("delete_on_termination") is not False:
+                    named += _ids_in(item)
         if named:
             yield from (
                 one for one in self._neighbours[key] if one.spellings.any_in(named) and not self._whole(one.key)
@@ -167,7 +169,10 @@ class Outcome:
         """The links to a neighbour that the plan removes."""
         fields = [link.source_column for link in other.links]
         dropping, holding = [], {}
+        spellings = [*other.spellings.exact, *other.spellings.names]
         for subject in self._subjects[key]:
+            if not any(map(subject.all_text.__contains__, spellings)):
+                continue
             before, after = other.spellings.before_and_after(subject.before, subject.after, fields)
             if after:
                 holding[subject] = len(after)
@@ -233,7 +238,9 @@ class Outcome:
             is_still_named = subject.action == "replace" and bool(
                 other.spellings.before_and_after(subject.before, subject.after, ())[1]
             )
-            is_served_by_new_one = is_created_first and is_still_named
+            # What the replacement sends to or serves is dealt with, unless it has to do without a server meanwhile.
+            only_receives = all(link.supplies == "sends_to" for link in other.links)
+            is_served_by_new_one = is_still_named and (is_created_first or only_receives)
             if all(link.is_outgoing for link in other.links) and (is_served_by_new_one or _is_only_notified(other)):
                 self.removed.add((other.key, key))
             if is_still_named and self._is_left_dangling(subject, other):

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
 
+from msgspec.structs import replace
+
 from awsrel_pg.analyses.terraform.catalog import UNKNOWN, Part, Whole, types
 from awsrel_pg.analyses.terraform.lookups import Finder, Lookup, Place, parent_attributes, place_named_in
-from awsrel_pg.analyses.terraform.plan_file import Change, Plan, Values
-from awsrel_pg.analyses.terraform.references import Text, texts_in
+from awsrel_pg.analyses.terraform.plan_file import Change, Difference, Plan, Values
+from awsrel_pg.analyses.terraform.references import Text, is_unknown_within, texts_in
 
 Node: TypeAlias = dict[str, Any]  # an awsrel_node
 Match: TypeAlias = dict[str, Any]  # a row of awsrel_plan_matches
@@ -69,6 +71,11 @@ class Subject:
             return self.before
         return [] if self.action == "delete" else self._references(self.change.after)
 
+    @cached_property
+    def all_text(self) -> str:
+        """For a quick test of whether it could name something. A resource can have thousands of parts."""
+        return "\n".join(text.value for text in (*self.before, *self.after))
+
     def _references(self, values: Values) -> list[Text]:
         if isinstance(self.kind, Whole):
             return texts_in(values, without=(self.kind.arn, *self.kind.name[-1:], *self.kind.stale))
@@ -78,7 +85,8 @@ class Subject:
 def find_subjects(plan: Plan, default: Place, match: Matcher) -> list[Subject]:
     """The changes to AWS resources that can matter. `match` is called once, and asks the graph."""
     finder = Finder(plan, default)
-    subjects = [subject for change in plan.changes if change.is_aws for subject in _subjects_of(change, finder)]
+    changes = [one for change in plan.changes if change.is_aws for one in _for_each_parent(change)]
+    subjects = [subject for change in changes for subject in _subjects_of(change, finder)]
     # What stays as it is matters only if it shares a resource with a change, or might be taken for a follower.
     changing = {table for one in subjects if one.action not in ("no-op", "create") for table in one.tables}
     wanted = changing.union(_FOLLOWER_TABLES) if changing else set()
@@ -96,6 +104,30 @@ def find_subjects(plan: Plan, default: Place, match: Matcher) -> list[Subject]:
     for subject in subjects:
         _choose(subject, matches[tuple(subject.lookups)])
     return subjects
+
+
+def _for_each_parent(change: Change) -> Iterator[Change]:
+    """Splits a part that has many parents, such as a group's list of members, into one change for each."""
+    kind = types().get(change.type)
+    if not isinstance(kind, Part) or not kind.each:
+        yield change
+        return
+    before, after = (
+        {k: v for k, v in values.items() if k not in kind.each} for values in (change.before, change.after)
+    )
+    for attribute, singular in kind.each.items():
+        old, new = (
+            [text.value for text in texts_in({attribute: values.get(attribute)})]
+            for values in (change.before, change.after)
+        )
+        for name in dict.fromkeys(old + new):
+            actions = change.change.actions
+            if name not in old:
+                actions = ["create"]
+            elif name not in new and not is_unknown_within(change, attribute):
+                actions = ["delete"]
+            one = Difference(actions, before | {singular: name}, after | {singular: name}, change.change.after_unknown)
+            yield replace(change, change=one)
 
 
 def _subjects_of(change: Change, finder: Finder) -> Iterator[Subject]:

@@ -59,10 +59,12 @@ class _Removals:
             for table in one.tables
             for name in (*(lookup.spelling for lookup in one.lookups), str(one.change.before.get("name")))
         }
-        self._created: dict[tuple[str, str | None], list[Values]] = defaultdict(list)
+        # The new parts of each type and parent, by which of their attributes are known.
+        self._created: dict[tuple[str, str | None], dict[tuple[str, ...], set[str]]] = defaultdict(dict)
         for one in subjects:
             if one.action == "create" and one.key:
-                self._created[one.change.type, one.key].append(one.change.after)
+                known = tuple(one.change.after)
+                self._created[one.change.type, one.key].setdefault(known, set()).add(_digest(one.change.after, known))
 
     def entries(self) -> Iterator[Entry]:
         for subject in self._subjects:
@@ -81,9 +83,8 @@ class _Removals:
             return None
         if not subject.key and any((one.tables[0], one.spelling) in self._lost_names for one in subject.lookups):
             return None
-        before = subject.change.before
-        for after in self._created[subject.change.type, subject.key]:  # It only moves to another address.
-            if all((before.get(name) or None) == (value or None) for name, value in after.items()):
+        for known, created in self._created[subject.change.type, subject.key].items():
+            if _digest(subject.change.before, known) in created:  # It only moves to another address.
                 return None
         if subject in self._outcome.parts_with_lost_target or any(text.value in self._lost for text in subject.before):
             return "part_of_lost_link"
@@ -105,6 +106,11 @@ class _Removals:
         staying = [entry for entry in before if self._lost.isdisjoint(leaf for _, leaf in leaves(entry))]
         is_known = not is_unknown_within(change, attribute)
         return len(staying) > len(remaining) or (is_known and _inner_size(staying) > _inner_size(remaining))
+
+
+def _digest(values: Values, attributes: tuple[str, ...]) -> str:
+    """Some attributes as one text. The state has "" or [] where a plan has null."""
+    return repr([values.get(name) or None for name in attributes])
 
 
 def _inner_size(entries: list[object]) -> int:

@@ -73,6 +73,9 @@ runner = function("runner", Role=arn(role))
 
 topic = named("sns_topics", f"arn:aws:sns:{R}:{A}:alerts")
 alarm = named("cloudwatch_alarms", f"arn:aws:cloudwatch:{R}:{A}:alarm:slow", alarm_actions=[arn(topic)])
+subscription = named(
+    "sns_subscriptions", f"{arn(topic)}:{MAPPING}", topic_arn=arn(topic), protocol="sqs", endpoint=arn(mail)
+)
 logs = named("cloudwatchlogs_log_groups", f"arn:aws:logs:{R}:{A}:log-group:/app:*", log_group_name="/app")
 logger = function("logger", LoggingConfig={"LogGroup": "/app"})
 parameters = [
@@ -193,6 +196,7 @@ ROWS = [
     *(web, db, host, nat, subnet, routes, server, interface, root, data, balancer, targets, listener),
     *(cluster, definition, service, task, inbox, bus, nightly, target),
     *(certificate, other_balancer, balancers_interface, front),
+    subscription,
     *versions,
     *parameters,
     *rules,

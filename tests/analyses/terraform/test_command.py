@@ -33,7 +33,7 @@ def run(dsn, plan, *options):
 
 @pytest.mark.parametrize(
     ("changes", "code"),
-    [([], 0), ([JOBS], 4), ([POLICY], 4), ([delete("aws_sns_topic.t", of(e.topic))], 0)],
+    [([], 0), ([JOBS], 4), ([POLICY], 4), ([delete("aws_cloudwatch_log_group.l", of(e.logs))], 0)],
     ids=["nothing", "breaks", "unchecked", "degraded"],
 )
 @pytest.mark.parametrize("output_format", ["table", "json", "csv", "markdown"])

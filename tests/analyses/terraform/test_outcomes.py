@@ -253,6 +253,12 @@ class TestDependants:
         moved = update("aws_lb_listener.l", of(e.listener, certificate_arn=e.CERTIFICATE), {"certificate_arn": True})
         assert hit(ask(going, moved)) == arns(e.other_balancer)
 
+    def test_a_receiver_is_hit_unless_the_senders_replacement_sends_to_it(self, ask):
+        before = of(e.subscription, endpoint=arn(e.mail))
+        assert is_clean(ask(replace("aws_sns_topic_subscription.s", before, {"topic_arn": True})))
+        moved = ask(replace("aws_sns_topic_subscription.s", before, endpoint=arn(e.jobs)))
+        assert [(row["identifier"], row["effect"]) for row in moved] == [(arn(e.mail), "stops_receiving")]
+
     def test_a_topic_does_not_rely_on_an_alarm(self, ask):
         assert is_clean(ask(delete("aws_cloudwatch_metric_alarm.slow", of(e.alarm))))
 
@@ -386,6 +392,15 @@ class TestParts:
         assert reasons(ask(gone)) == [("aws_sqs_queue_policy.p", "part")]
         assert reasons(ask(gone, DELETE_JOBS)) == []
         assert is_clean(ask(gone, create("aws_sqs_queue_policy.new", {"queue_url": JOBS["id"], "policy": "{}"})))
+
+    def test_an_attachment_to_many_roles_is_one_part_of_each(self, ask):
+        going, before = delete("aws_iam_policy.read", of(e.policy)), {"policy_arn": arn(e.policy), "roles": ["runner"]}
+        assert ask(going, delete("aws_iam_policy_attachment.a", before)).passes
+        assert ask(going, update("aws_iam_policy_attachment.a", before, roles=["other"])).passes
+        added = update("aws_iam_policy_attachment.a", before, roles=["runner", "other"])
+        assert hit(ask(going, added)) == arns(e.role, e.runner)
+        emptied = ask(update("aws_iam_policy_attachment.a", before, roles=[]))
+        assert [(entry["reason"], entry["identifier"]) for entry in emptied.unchecked] == [("part", arn(e.role))]
 
     def test_a_part_that_leaves_its_parent_is_listed(self, ask):
         before = {"role": "runner", "policy_arn": f"arn:aws:iam::{B}:policy/x"}

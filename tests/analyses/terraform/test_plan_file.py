@@ -99,5 +99,5 @@ def test_whatever_its_values_an_unmatched_deletion_is_never_silent(type_name, ac
     )
     unchecked = list_unchecked(plan, subjects, Outcome(plan, subjects, []), [])
     kind = types().get(type_name)
-    if actions == ["delete"] and not getattr(kind, "kept", False) and not getattr(kind, "harmless", False):
+    if actions == ["delete"] and not any(getattr(kind, excuse, False) for excuse in ("kept", "harmless", "each")):
         assert [entry["fails_check"] for entry in unchecked] == [True]
