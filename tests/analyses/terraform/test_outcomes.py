@@ -238,7 +238,7 @@ class TestDependants:
 
     def test_leaving_an_alias_leaves_its_key(self, ask):
         going = delete("aws_kms_key.k", of(e.key)), delete("aws_kms_alias.k", of(e.alias))
-        assert hit(ask(*going)) == arns(e.mail)
+        assert hit(ask(*going)) == arns(e.mail, e.subscription)
         before = of_queue(e.mail, kms_master_key_id="alias/mail")
         assert is_clean(ask(*going, update("aws_sqs_queue.mail", before, kms_master_key_id="alias/other")))
 
