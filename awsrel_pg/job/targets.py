@@ -1,7 +1,7 @@
 """Building the index of targets, from the segments that earlier runs stored and the rows that have changed since.
 
-Segments are stored only by a run that writes the whole of an estate with at most one sync group. Shards are not in step
-with each other, and a dated sync group is indexed once and never changes.
+Segments are stored only by a run that writes the whole of an estate with at most one sync group, since every stored row
+must have been resolved against them. A shard or a run with --sync-group leaves other rows as they were.
 """
 
 from collections import defaultdict
@@ -25,6 +25,7 @@ from awsrel_pg.resolve.index import Segment, segment, write_index
 TABLE = "awsrel_detail_targets"
 MAX_REPLACED_SHARE = 0.3  # Once patches have replaced this much of a table, it is indexed afresh.
 PATCH_COST = 20  # Loading a patch takes as long as loading this many targets.
+FEW_PATCHES = 5  # However small a table is, it may have this many.
 FEW_PLACES = 40
 MAX_COMPARED_TARGETS = 100_000  # With more new targets than this, any key is taken to have changed.
 
@@ -38,17 +39,16 @@ class Targets:
         self._plan, self._spool = plan, spool
         self._indexed = {name: table for name, table in plan.tables.items() if table.to_index}
         groups = {sync.group for table in plan.tables.values() for sync in table.counting}
-        self._is_kept = scope.slots == Slots() and len(groups) == 1 and scope.sync_group in (None, *groups)
-        self._has_stored = False
+        self._is_kept = scope == Scope(Slots(), None) and len(groups) == 1
         self._patched: dict[str, set[str]] = {}  # The tables whose stored segments serve, with the ids that changed.
 
     def reuse(
         self, connection: Connection, stored: Stored, changes: Changes, written: Mapping[str, Mapping[str, Places]]
     ) -> None:
         """Decides which tables' stored segments only need a patch."""
-        replaced = connection.execute(query("run/replaced_targets"), [PATCH_COST]).fetchall()
-        self._has_stored = self._is_kept and bool(replaced and self._indexed)
-        for name, already in replaced if self._is_kept else ():
+        if not self._is_kept:
+            return
+        for name, already in connection.execute(query("run/replaced_targets"), [PATCH_COST]).fetchall():
             table, changed = self._indexed.get(name), changes.tables[name]
             if table is None or not changed.is_listed:
                 continue
@@ -59,7 +59,7 @@ class Targets:
             if name in written and _has_mixed_times(table, written[name][group]):
                 continue
             ids = changed.ids.get(group, set()) | set(filter(None, changed.gone.get(group, "").strip("{}").split(",")))
-            if already + len(ids) <= MAX_REPLACED_SHARE * table.rows + 5 * PATCH_COST:
+            if already + len(ids) <= MAX_REPLACED_SHARE * table.rows + FEW_PATCHES * PATCH_COST:
                 self._patched[name] = ids
 
     def selections(self) -> Iterator[Selection]:
@@ -74,12 +74,13 @@ class Targets:
     def build(self, connection: Connection, file: IO[bytes], fresh: Iterable[Segment]) -> set[int] | None:
         """Writes the index. Returns the hashes of the keys that now find something else, or None if any may."""
         afresh = sum(table.rows for name, table in self._indexed.items() if name not in self._patched)
-        is_compared = self._has_stored and afresh <= MAX_COMPARED_TARGETS
-        before: set[tuple[int, int]] = set()
+        has_stored = bool(self._patched)  # Otherwise another version may have written them, in another format.
+        is_compared = has_stored and afresh <= MAX_COMPARED_TARGETS
+        before: set[tuple[int, int]] = set()  # The entries of the targets that are replaced, and of the new ones.
         after: set[tuple[int, int]] = set()
 
         def segments() -> Iterator[Segment]:
-            for stored in self._stored(connection, every_table=is_compared) if self._has_stored else ():
+            for stored in self._stored(connection, every_table=is_compared) if has_stored else ():
                 ids = self._patched.get(stored.table)
                 outdated, current = (stored, None) if ids is None else _split(stored, ids)
                 if outdated and is_compared:
@@ -88,7 +89,7 @@ class Targets:
                     yield current
             for name, ids in self._patched.items():
                 if ids:
-                    self._keep(segment([]), name, ids)
+                    self._keep(segment([]), name, replaces=ids)
             for new in fresh:
                 if self._is_kept:
                     self._keep(new, new.table)
@@ -100,7 +101,7 @@ class Targets:
         return {hashed for hashed, _ in before ^ after} if is_compared else None
 
     def store(self, connection: Connection) -> None:
-        if self._is_kept and not self._indexed and self._plan.unchanged_groups:
+        if self._is_kept and self._plan.unchanged_groups:  # No row changed, so the stored segments still hold.
             return
         connection.execute(f"delete from {TABLE} where table_name <> all(%s)", [list(self._patched)])
         self._spool.copy(connection, TABLE, ("table_name", "replaces", "segment"), is_binary=True)
