@@ -61,12 +61,12 @@ def extend(connection: Connection, made: Sequence[SchemaObject], detail_readers:
 
     # A private function can do only what its caller could, unless it runs as its owner.
     private = [one.name for one in made if one.kind == "function" and not one.is_public]
-    harmless = connection.execute(
-        "select string_agg(oid::regprocedure::text, ', ') from pg_proc"
-        " where oid = any(%s::regprocedure[]) and not prosecdef",
-        [private],
-    )
-    _give(connection, f"function {next(harmless)[0]}", [Grant("public", "EXECUTE")])
+    select = "select oid::regprocedure::text from pg_proc where oid = any(%s::regprocedure[]) and prosecdef"
+    run_as_owner = [name for (name,) in connection.execute(select, [private])]
+    for name in run_as_owner:
+        replace(connection, SchemaObject("function", name), [])
+    harmless = ", ".join(name for name in private if name not in run_as_owner)
+    _give(connection, f"function {harmless}", [Grant("public", "EXECUTE")])
 
 
 def _give(connection: Connection, target: str, grants: Sequence[Grant]) -> None:

@@ -172,3 +172,10 @@ class TestUninstall:
 
         awsrel_pg.run(dsn, progress=at("Looking", uninstall))
         assert links(db) == NEW
+
+
+def test_default_privileges_do_not_reach_a_function_that_runs_as_its_owner(db, dsn, role):
+    db.execute(f"alter default privileges grant execute on functions to {role('analyst')}")
+    awsrel_pg.upgrade(dsn)
+    may = "select has_function_privilege('analyst', oid, 'execute') from pg_proc where prosecdef"
+    assert db.execute(may).fetchall() == [(False,)]
