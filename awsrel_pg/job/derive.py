@@ -10,14 +10,15 @@ from awsrel_pg.analyses.facts import Changes, FactTable, SharedTable
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import SyncedTable
+from awsrel_pg.job.settings import Scope
 from awsrel_pg.job.workers.facts import ROW_COLUMNS, UNREAD_ROWS, FactBatch, readable_columns, readers_of
 from awsrel_pg.job.write.copying import Spool, deferred_indexes
 from awsrel_pg.rules.facts import Catalog
 
 
 class Derivation:
-    def __init__(self, connection: Connection, spool: Spool) -> None:
-        self._connection, self._spool = connection, spool
+    def __init__(self, connection: Connection, scope: Scope, spool: Spool) -> None:
+        self._connection, self._scope, self._spool = connection, scope, spool
         self._keys: dict[str, set[Hashable]] = defaultdict(set)
 
     def keep(self, batch: FactBatch) -> None:
@@ -29,7 +30,10 @@ class Derivation:
                 self._spool.add(table, data)
 
     def write(self, pass_id: int, catalog: Catalog, *, is_everything: bool, is_new: bool) -> None:
-        """Replaces the facts of the rows in awsrel_changed_rows. `is_new` if this transaction created the tables."""
+        """Replaces the facts of the rows in awsrel_changed_rows, or with `is_everything` all those in the run's scope.
+
+        `is_new` if this transaction created the tables.
+        """
         started = self._connection.execute(query("derive/begin").format(pass_id=pass_id))
         ((changed_tables, groups_turned),) = started.set_result(-1)
         tables = [UNREAD_ROWS, *(table for analysis in all_analyses() for table in analysis.tables)]
@@ -37,7 +41,7 @@ class Derivation:
         shared = [table for table in tables if isinstance(table, SharedTable)]
         filled = [table for table in tables if table.name in self._spool]
 
-        shrunk = self._remove(own, pass_id)
+        shrunk = self._remove(own, pass_id, is_everything=is_everything)
         for table in shared:
             self._remove_shared(table)
         with deferred_indexes(self._connection, [table.name for table in filled if is_new]):
@@ -47,18 +51,19 @@ class Derivation:
         for table in shared:
             if any(user in shrunk for user, _ in table.used_by):
                 self._remove_unused(table)
-        self._analyze([table.name for table in filled])
+        self._analyze([table.name for table in filled], is_new=is_new)
 
         changes = Changes(pass_id, frozenset(changed_tables), is_everything or groups_turned, catalog)
         for analysis in all_analyses():
             if analysis.link:
                 analysis.link(self._connection, changes)
 
-    def _remove(self, tables: Sequence[FactTable], pass_id: int) -> set[FactTable]:
+    def _remove(self, tables: Sequence[FactTable], pass_id: int, *, is_everything: bool) -> set[FactTable]:
         """Returns the tables from which a fact was deleted."""
+        values = {"pass_id": pass_id, "is_everything": is_everything, **self._scope.parameters}
         statements = [
             query("derive/remove_facts").format(
-                table=sql.Identifier(table.name), pass_id=pass_id, keeps_previous=table.keeps_previous
+                table=sql.Identifier(table.name), keeps_previous=table.keeps_previous, **values
             )
             for table in tables
         ]
@@ -81,8 +86,8 @@ class Derivation:
         statement = sql.SQL("delete from {} s where {}")
         self._connection.execute(statement.format(sql.Identifier(table.name), sql.SQL(" and ").join(unused)))
 
-    def _analyze(self, tables: Sequence[str]) -> None:
-        stale = self._connection.execute(query("derive/stale_statistics"), [tables]).fetchall()
+    def _analyze(self, tables: Sequence[str], *, is_new: bool) -> None:
+        stale = self._connection.execute(query("derive/stale_statistics"), [tables, is_new]).fetchall()
         self._connection.execute("; ".join(statement for (statement,) in stale))
 
 

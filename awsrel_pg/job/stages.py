@@ -50,10 +50,8 @@ class Stages(ExitStack):
         self._plan = make_plan(self._reader, found, self._start.sources, request, known_groups)
         self._tasks = self._pool.follow(self._plan)
         spool = self.enter_context(Spool())
-        self._targets, self._derivation = (
-            Targets(self._plan, self._scope, spool),
-            derive.Derivation(self._writer, spool),
-        )
+        self._targets = Targets(self._plan, self._scope, spool)
+        self._derivation = derive.Derivation(self._writer, self._scope, spool)
         if self._is_incremental:
             self._stored = state.with_tables(self._writer, self._stored, self._scope, self._plan.unchanged_groups)
             self._written = changes.written_places(self._plan, self._stored)

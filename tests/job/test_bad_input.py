@@ -146,3 +146,12 @@ class TestFailuresLeaveTheEdges:
     )
     def test_bad_usage(self, dsn, message, arguments):
         self.fails(2, message, "--dsn", dsn, *arguments)
+
+
+def test_control_characters_in_an_account_or_region_stop_no_run(db, dsn):
+    odd = queue("q", topic("t"))
+    odd.cells.update(account_id="1\x01\t\n2", region="a\x01\t\nb")
+    for time in ("2024-03-01", "2024-03-02"):
+        sync(db, odd, time=time, append=True)
+    awsrel_pg.run(dsn)
+    assert links(db) == {("q", "t")}

@@ -135,3 +135,9 @@ def test_tags_are_one_object_however_they_are_listed(db, dsn):
     found = [tags for (tags,) in db.execute("select tags from awsrel_detail_tags order by tags desc")]
     assert found == [{"team": "web", "none": ""}] * 4 + [{"path": r"\u0000"}]
     assert db.execute("select from awsrel_unread_rows where analysis = 'tags'").rowcount == 1
+
+
+def test_a_first_run_leaves_the_planner_statistics_of_the_facts(db, dsn):
+    sync(db, queue("q", tags={"team": "a"}))
+    awsrel_pg.run(dsn)
+    assert db.execute("select from pg_stats where tablename = 'awsrel_detail_tags'").rowcount > 0

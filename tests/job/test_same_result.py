@@ -1,6 +1,7 @@
 """The edges are a function of the synced rows and the settings, whatever path a run takes."""
 
 import random
+import sys
 from dataclasses import replace
 
 import pytest
@@ -227,6 +228,26 @@ def test_a_change_without_a_new_sync_time_is_noticed(db, dsn, change):
     assert ("q", "t", "note") not in links(db, "source_column")
 
 
+def test_sync_groups_that_take_turns_do_not_share_an_index(db, dsn):
+    for group, key, remark in (("blue", "first", "old"), ("green", "other", "old"), ("blue", "first", "new")):
+        arn = f"arn:aws:kms:{R}:{B}:key/{key}"
+        target = row("aws_kms_keys", account_id=B, region=R, arn=arn, key_id="k")
+        sync(db, queue("q", account=B, kms_master_key_id="k", remark=remark), target, group=group)
+        for table in ("aws_kms_keys", "aws_sqs_queues"):
+            db.execute(f"delete from {table} where _cq_sync_group_id <> %s", [group])
+        awsrel_pg.run(dsn, sync_group=group)
+    assert links(db, "_cq_sync_group_id") == {("q", "key/first", "blue"), ("q", "key/other", "green")}
+
+
+def test_an_index_that_another_version_stored_is_not_read(db, dsn, monkeypatch):
+    sync(db, queue("q", topic("t")), topic("t"))
+    awsrel_pg.run(dsn)
+    db.execute("update awsrel_detail_targets set segment = 'another format'")
+    monkeypatch.setattr(sys.modules["awsrel_pg.job.run"], "code_fingerprint", lambda _rules: "another version")
+    awsrel_pg.run(dsn)
+    assert links(db) == {("q", "t")}
+
+
 def test_two_columns_that_swap_names_are_noticed(db, dsn):
     sync(db, queue("q", topic("t"), remark="none"))
     awsrel_pg.run(dsn)
@@ -248,9 +269,12 @@ def test_two_columns_that_swap_names_are_noticed(db, dsn):
     ],
 )
 def test_edits_to_our_tables_are_repaired(db, dsn, edit):
-    sync(db, queue("q", topic("t")))
+    sync(db, queue("q", topic("t"), tags={"team": "a"}))
     awsrel_pg.run(dsn)
     before = stored(db)
+    sync(db, queue("brief", topic("t"), tags={"team": "b"}))
+    awsrel_pg.run(dsn)
+    db.execute("delete from aws_sqs_queues where arn ~ 'brief'")
     db.execute(edit)
     awsrel_pg.run(dsn)
     assert stored(db) == before

@@ -76,6 +76,7 @@ class Merge:
     def every_row(self, outputs: Iterable[Output], kept_tables: list[str]) -> Written:
         """Checks every stored edge against a scan of every row, whoever wrote it, but for those of the kept tables."""
         self._writer.wait()
+        execute(self._connection, "remove_gaps", self._scope)
         self._wave(outputs, kept_tables=kept_tables)
         return self._finish()
 

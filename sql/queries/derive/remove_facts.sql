@@ -1,9 +1,16 @@
 -- Takes the changed rows' facts out of the present, and deletes those that are no longer needed for the past.
-with replaced as (
-    select f.ctid as tuple_id, {keeps_previous} and f.added_in < {pass_id} as is_kept
+-- A run that scanned everything goes by its scope, so that it also finds the facts whose rows were deleted by hand.
+with outdated as (
+    select f.ctid as tuple_id, f.added_in, f.removed_in
     from awsrel_changed_rows r
     join {table} f on (f.row_id, f.row_table, f.row_group) = (r.cq_id, r.table_name, r.sync_group)
-    where f.removed_in is null
+    where not {is_everything}
+    union all
+    select ctid, added_in, removed_in
+    from {table}
+    where {is_everything} and row_id between {first_id} and {last_id} and ({group}::text is null or row_group = {group})
+), replaced as (
+    select tuple_id, {keeps_previous} and added_in < {pass_id} as is_kept from outdated where removed_in is null
 ), kept as (
     update {table} set removed_in = {pass_id} where ctid = any(array(select tuple_id from replaced where is_kept))
 )

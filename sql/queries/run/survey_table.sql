@@ -4,7 +4,8 @@ select sync_group, source_name, sync_time::text, pg_catalog.timestamp_send(sync_
        case when {has_groups} then account else '' end,
        sum(row_count)::bigint, sum(without_id)::bigint, bool_or(has_parents), bit_xor(checksum)::text,
        string_agg(
-           concat_ws(E'\t', {place}, checksum, row_count, translate(account || E'\x01' || region, E'\x01\t\n', E'\t')), E'\n'
+           concat_ws(E'\t', {place}, checksum, row_count, translate(account, E'\t\n', ''), translate(region, E'\t\n', '')),
+           E'\n'
        )
 from (
     select {group} as sync_group, {source} as source_name, {time} as sync_time, {account} as account, {region} as region,
