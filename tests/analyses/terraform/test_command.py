@@ -14,11 +14,11 @@ from typer.testing import CliRunner
 
 import awsrel_pg
 from awsrel_pg.cli import app
+from awsrel_pg.demo.estate import load_estate
 from awsrel_pg.graph_files.plan import plan_diagram
 from tests.analyses.terraform import estate as e
 from tests.analyses.terraform.estate import of, of_function, of_queue, queue
 from tests.analyses.terraform.plans import delete, plan_of, replace, update
-from tests.questions.conftest import day1, day2  # noqa: F401
 from tests.questions.estates import HOSTILE_NAMES, arn, build, function
 
 ROOT = Path(__file__).parents[3]
@@ -157,9 +157,11 @@ def test_a_partial_sync_or_a_skipped_table_fails_the_check(dsn):
     assert run(dsn, plan_of(), "--check").exit_code == 0
 
 
-def test_the_manual_shows_what_the_example_plan_gives(day2):  # noqa: F811
+def test_the_manual_shows_what_the_example_plan_gives(dsn):
+    load_estate(dsn, 2)
+    awsrel_pg.run(dsn)
     manual = (ROOT / "docs/plan.md").read_text(encoding="utf-8")
-    result = run(day2, json.loads((files("awsrel_pg.demo") / "plan.json").read_bytes()))
+    result = run(dsn, json.loads((files("awsrel_pg.demo") / "plan.json").read_bytes()))
     assert f"plan.json\n{result.stdout}" in manual
 
 
