@@ -228,3 +228,12 @@ def test_a_renamed_schema_of_the_release_is_repaired(db, dsn):
     db.execute("alter schema public rename to old; create schema public")
     awsrel_pg.upgrade(dsn, schema="old")
     assert db.execute("select from old.awsrel_diff()").rowcount == db.execute("table reports.last_changes").rowcount > 0
+
+
+def test_a_question_waits_for_the_facts_of_the_whole_graph(db, dsn):
+    load_release(dsn)
+    awsrel_pg.run(dsn, shard="1/2")
+    with pytest.raises(awsrel_pg.Refused, match="needs facts"):
+        awsrel_pg.find("vpc", dsn)
+    awsrel_pg.run(dsn, shard="2/2")
+    assert awsrel_pg.find("vpc", dsn).rows

@@ -18,9 +18,7 @@ declare
         where substr(wanted[1], i, 1) = '='
     );
 begin
-    perform awsrel_require_details(), awsrel_require(
-        exists (select from awsrel_derivation), 'No run has read the tags yet. Read them with `awsrel-pg run`.'
-    );
+    perform awsrel_require_details(), awsrel_require_facts(picked);
     return query
     select t.row_table collate "default", t.row_id
     from awsrel_detail_tags(moment) t

@@ -88,10 +88,7 @@ declare
     listed integer := 0;
     line record;
 begin
-    perform awsrel_begin(picked);
-    perform awsrel_require(
-        exists (select from awsrel_derivation), '`find` needs facts that no run has derived yet. Run `awsrel-pg run`.'
-    );
+    perform awsrel_begin(picked), awsrel_require_facts(picked);
     with_tags := nullif(with_tags, '{}');
     perform awsrel_require(
         coalesce(words ~ '[^\s"'']', with_tags is not null or tables is not null),
