@@ -29,6 +29,11 @@ def any_function(row: SyncedRow) -> str:
     return f"any function {row.account} {row.region}"
 
 
+def registries(row: SyncedRow) -> str:
+    """The stage that leads to all of the Cloud Map services that a VPC link could use."""
+    return f"registries {row.account} {row.region}"
+
+
 def _balancer(row: SyncedRow, description: str, subnets: list[str], families: list[int]) -> Host:
     scheme, groups = row["scheme"], [name(group) for group in document(row, "security_groups") or ()]
     if not scheme and row["dns_name"] and not description.startswith(("net/", "gwy/")):
@@ -221,6 +226,7 @@ def _read_ecs_service(row: SyncedRow, facts: Facts) -> None:
     for registry in document(row, "service_registries") or ():
         port = registry.get("ContainerPort") or registry.get("Port")
         step = Forward(f"registry {name(registry['RegistryArn'])}", host.host)
+        facts.add(FORWARDS, *Forward(registries(row), step.source))
         doubt = None if port else "the port that it registers in Cloud Map is not synced"
         facts.add(FORWARDS, *step._replace(sends=ports([port]) if port else all_ports(TCP), doubt=doubt))
 
@@ -229,6 +235,16 @@ def _read_endpoint_service(row: SyncedRow, facts: Facts) -> None:
     for balancer in document(row, "network_load_balancer_arns") or ():
         step = Forward(PRIVATE_LINK, name(balancer), accepts=all_ports(TCP, UDP), doubt="it serves an endpoint service")
         facts.add(FORWARDS, *step)
+        if row["service_name"]:
+            facts.add(FORWARDS, *step._replace(source=f"service {name(row['service_name'])}", delivery="private"))
+
+
+def _read_endpoint(row: SyncedRow, facts: Facts) -> None:
+    """A public load balancer may have an interface endpoint's addresses as its targets."""
+    service = row.text("service_name") or ""
+    if ".vpce-svc-" in service or service.endswith(".execute-api"):
+        stage = f"private APIs {row.region}" if service.endswith(".execute-api") else f"service {name(service)}"
+        facts.add(FORWARDS, *Forward(name(row.arn), stage))
 
 
 def _read_balancer_web_acl(row: SyncedRow, facts: Facts) -> None:
@@ -256,7 +272,13 @@ READERS = (
         ("ip_address_type", "state", _ENFORCES_GROUPS),
     ),
     Reader("aws_elbv2_load_balancer_attributes", ("load_balancer_arn", "key", "value"), _read_attribute),
-    Reader("aws_ec2_vpc_endpoint_service_configurations", ("network_load_balancer_arns",), _read_endpoint_service),
+    Reader(
+        "aws_ec2_vpc_endpoint_service_configurations",
+        ("network_load_balancer_arns",),
+        _read_endpoint_service,
+        ("service_name",),
+    ),
+    Reader("aws_ec2_vpc_endpoints", (), _read_endpoint, ("service_name",)),
     Reader("aws_elbv2_load_balancer_web_acls", ("load_balancer_arn", "name"), _read_balancer_web_acl),
     Reader("aws_wafv2_web_acls", ("resources_for_web_acl", "name"), _read_web_acl),
     Reader(

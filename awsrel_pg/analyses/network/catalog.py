@@ -34,7 +34,7 @@ class PortChoice(Fact, frozen=True, kw_only=True):
 
 class Service(Fact, frozen=True, kw_only=True):
     tables: tuple[str, ...]
-    kind: Literal["data store", "service"]
+    kind: Literal["data store", "service", "front door"]
     when: Condition = msgspec.field(default_factory=dict)
     stopped: tuple[Case, ...] = ()
     closed: tuple[Case, ...] = ()
@@ -67,7 +67,7 @@ class SubnetGroup(Fact, frozen=True, kw_only=True):
 class ManagedInterface(Fact, frozen=True, kw_only=True):
     description: str | None = None
     types: tuple[str, ...] = ()
-    kind: Literal["balancer", "accelerator", "service"] = "service"
+    kind: Literal["balancer", "accelerator", "origin", "link", "service"] = "service"
     is_shared: bool = False
     why_closed: str | None = None
 

@@ -5,8 +5,24 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from awsrel_pg.analyses.facts import Facts, Reader, SyncedRow
-from awsrel_pg.analyses.network.balancers import BALANCERS, HTTPS, LISTENERS, TARGET_GROUPS, any_function, function_key
+from awsrel_pg.analyses.network.balancers import (
+    BALANCERS,
+    HTTPS,
+    LISTENERS,
+    TARGET_GROUPS,
+    any_function,
+    function_key,
+    registries,
+)
 from awsrel_pg.analyses.network.cells import dns_stage, document, is_true, name
+from awsrel_pg.analyses.network.footholds import (
+    DISTRIBUTIONS,
+    HTTP_APIS,
+    HTTP_LINKS,
+    ORIGIN_PORTS,
+    UNSEEN_API,
+    vpc_origins,
+)
 from awsrel_pg.analyses.network.interfaces import owner_key
 from awsrel_pg.analyses.network.ranges import IPV4, TCP, all_ports, checked_address, multirange, ports
 from awsrel_pg.analyses.network.tables import FORWARDS, HOSTS, INTERNET, PRIVATE_LINK, Forward, Host
@@ -19,11 +35,9 @@ REST_INTEGRATIONS = "aws_apigateway_rest_api_resource_method_integrations"
 REST_LINKS = "aws_apigateway_vpc_links"
 REST_DOMAINS = "aws_apigateway_domain_names"
 REST_MAPPINGS = "aws_apigateway_domain_name_base_path_mappings"
-HTTP_APIS = "aws_apigatewayv2_apis"
 HTTP_STAGES = "aws_apigatewayv2_api_stages"
 HTTP_ROUTES = "aws_apigatewayv2_api_routes"
 HTTP_INTEGRATIONS = "aws_apigatewayv2_api_integrations"
-HTTP_LINKS = "aws_apigatewayv2_vpc_links"
 HTTP_DOMAINS = "aws_apigatewayv2_domain_names"
 HTTP_MAPPINGS = "aws_apigatewayv2_domain_name_rest_api_mappings"
 FUNCTION_URLS = "aws_lambda_function_url_configs"
@@ -31,8 +45,13 @@ FUNCTION_URLS = "aws_lambda_function_url_configs"
 _FUNCTION = re.compile(r"arn:[\w-]+:lambda:[\w-]+:\d+:function:[\w-]+")
 _BUCKET_HOST = re.compile(r"(.+)\.s3(?:[.-][a-z0-9-]+)*\.amazonaws\.com(?:\.cn)?")
 _REGION = re.compile(r"\.([a-z]{2}(?:-[a-z]+)+-\d)\.")
-_INSTANCE_HOST = re.compile(r"ec2-(\d+)-(\d+)-(\d+)-(\d+)\.[a-z0-9.-]+\.amazonaws\.com(?:\.cn)?")
+_INSTANCE_HOST = re.compile(r"(?:ec2|ip)-(\d+)-(\d+)-(\d+)-(\d+)\.[a-z0-9.-]+\.(?:amazonaws\.com(?:\.cn)?|internal)")
 _EDGE_FUNCTIONS = ("FunctionAssociations", "LambdaFunctionAssociations")
+_INVITATIONS = {
+    "FunctionUrl": "a function URL",
+    "apigateway.amazonaws.com": "API Gateway",
+    "elasticloadbalancing.amazonaws.com": "a load balancer",
+}
 _AUTHENTICATIONS = {
     "AWS_IAM": "IAM",
     "CUSTOM": "Lambda authorizer",
@@ -94,13 +113,23 @@ def _read_distribution(row: SyncedRow, facts: Facts) -> None:
     for behaviour in behaviours:
         for origin in failovers.get(behaviour["TargetOriginId"], [behaviour["TargetOriginId"]]):
             facts.add(FORWARDS, *(step := _to_origin(row, behaviour, origins[origin])))
-            if step.delivery == "private" and (region := _REGION.search(origins[origin]["DomainName"])):
-                facts.add(FORWARDS, *step._replace(target=_any_balancer(row, region[1]), if_unseen=[BALANCERS]))
+            if step.delivery == "private" and step.target:
+                facts.add(FORWARDS, *_to_unseen_origin(row, step, origins[origin]["DomainName"]))
+        for association in _items(behaviour.get("LambdaFunctionAssociations")):
+            step = Forward(row.arn, function_key(association["LambdaFunctionARN"]), sends=HTTPS, delivery="service")
+            facts.add(FORWARDS, *step._replace(summary="it runs the function at the edge"))
     if any(_items(behaviour.get(key)) for behaviour in behaviours for key in _EDGE_FUNCTIONS):
         named = {behaviour["TargetOriginId"] for behaviour in behaviours}
         for origin in origins.keys() - named:
             step = _to_origin(row, {}, origins[origin])
             facts.add(FORWARDS, *step._replace(doubt="no behaviour names the origin, but an edge function may pick it"))
+
+
+def _to_unseen_origin(row: SyncedRow, step: Forward, host_name: str) -> Forward:
+    """A VPC origin's id picks its resource, so only a name that AWS gave shows which that is."""
+    if ".elb." in host_name and (region := _REGION.search(host_name)):
+        return step._replace(target=_any_balancer(row, region[1]), doubt=None, if_unseen=[BALANCERS])
+    return step._replace(target=vpc_origins(row), doubt="the resource behind a VPC origin is not synced")
 
 
 def _items(listing: Any) -> list[Any]:
@@ -122,7 +151,7 @@ def _to_origin(row: SyncedRow, behaviour: Any, origin: Any) -> Forward:
     )
     if origin.get("VpcOriginConfig"):
         doubt = "the ports of a VPC origin are not synced"
-        step = step._replace(sends=all_ports(TCP), delivery="private", doubt=doubt)
+        step = step._replace(sends=ORIGIN_PORTS, delivery="private", doubt=doubt)
     else:
         custom = origin.get("CustomOriginConfig") or {}
         http, https = custom.get("HTTPPort") or 80, custom.get("HTTPSPort") or 443
@@ -179,7 +208,10 @@ def _read_rest_api(row: SyncedRow, facts: Facts) -> None:
     is_private = "PRIVATE" in ((document(row, "endpoint_configuration") or {}).get("Types") or ())
     _add_api(row, facts, "the API is private" if is_private else None, REST_STAGES, [REST_RESOURCES, REST_METHODS])
     if is_private:
-        facts.add(FORWARDS, *Forward(PRIVATE_LINK, row.arn, accepts=HTTPS, doubt="it is a private API"))
+        step = Forward(PRIVATE_LINK, row.arn, accepts=HTTPS, doubt="it is a private API")
+        facts.add(FORWARDS, *step)
+        stages = _stages(row, row.arn.rpartition("/")[2])
+        facts.add(FORWARDS, *step._replace(source=f"private APIs {row.region}", target=stages, delivery="service"))
 
 
 def _read_http_api(row: SyncedRow, facts: Facts) -> None:
@@ -291,6 +323,8 @@ def _add_integration(row: SyncedRow, facts: Facts, source: str, uri: str | None,
 def _read_rest_link(row: SyncedRow, facts: Facts) -> None:
     link = f"link {row.region} {name(row['id'])}"
     facts.add(FORWARDS, *Forward(_links(row), link))
+    unseen = Forward(INTERNET, link, sends=all_ports(TCP), delivery="private", doubt=UNSEEN_API, if_unseen=[REST_APIS])
+    facts.add(FORWARDS, *unseen)
     for balancer in document(row, "target_arns") or ():
         facts.add(FORWARDS, *Forward(link, name(balancer)))
 
@@ -307,7 +341,15 @@ def _read_http_link(row: SyncedRow, facts: Facts) -> None:
         public_families=[],
     )
     facts.add(HOSTS, *host)
-    facts.add(FORWARDS, *Forward(_links(row), _any_balancer(row)))
+    behind = f"behind {host.host}"
+    for target in (_any_balancer(row), registries(row)):
+        facts.add(FORWARDS, *Forward(behind, target, sends=all_ports(TCP), delivery="proxy", sender=host.host))
+    facts.add(FORWARDS, *Forward(_links(row), behind))
+    # A REST API can use this kind of link too.
+    doubt = "the load balancer that a REST API reaches through this link is not read"
+    facts.add(FORWARDS, *Forward(f"link {row.region} {row['vpc_link_id']}", behind, doubt=doubt))
+    unseen = Forward(INTERNET, behind, delivery="proxy", doubt=UNSEEN_API, if_unseen=[HTTP_APIS, REST_APIS])
+    facts.add(FORWARDS, *unseen)
 
 
 def _read_function(row: SyncedRow, facts: Facts) -> None:
@@ -318,7 +360,8 @@ def _read_function(row: SyncedRow, facts: Facts) -> None:
         hidden_by += [REST_APIS, REST_METHODS, HTTP_APIS, HTTP_INTEGRATIONS]
     if "policy_document" not in row or "elasticloadbalancing.amazonaws.com" in policy:
         hidden_by += [BALANCERS, TARGET_GROUPS]
-    host = Host(function_key(row.arn), "function", row.account, row.region, hidden_by=hidden_by)
+    invited = [door for words, door in _INVITATIONS.items() if words in policy] if "policy_document" in row else None
+    host = Host(function_key(row.arn), "function", row.account, row.region, hidden_by=hidden_by, invited=invited)
 
     config = (document(row, "configuration") or {}).get("VpcConfig") or {}
     if config.get("SubnetIds"):
@@ -354,7 +397,7 @@ READERS = (
         ("name", "type", "alias_target", "resource_records"),
         _read_record,
     ),
-    Reader("aws_cloudfront_distributions", ("distribution_config", "domain_name"), _read_distribution),
+    Reader(DISTRIBUTIONS, ("distribution_config", "domain_name"), _read_distribution),
     Reader(REST_APIS, ("endpoint_configuration",), _read_rest_api, _DISABLED),
     Reader(REST_STAGES, ("rest_api_arn",), _read_stage, ("stage_name", "web_acl_arn")),
     Reader(REST_RESOURCES, ("rest_api_arn",), _read_resource, ("path",)),

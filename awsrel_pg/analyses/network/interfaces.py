@@ -11,8 +11,9 @@ from typing import Any
 from awsrel_pg.analyses.facts import Facts, Reader, SyncedRow
 from awsrel_pg.analyses.network.catalog import ManagedInterface, load_services
 from awsrel_pg.analyses.network.cells import dns_stage, document, is_true, name, optional_name, own_id
+from awsrel_pg.analyses.network.footholds import add_accelerator, add_api_link, add_vpc_origin
 from awsrel_pg.analyses.network.ranges import TCP, UDP, all_ports, checked_address
-from awsrel_pg.analyses.network.tables import FORWARDS, HOSTS, INTERFACES, INTERNET, Forward, Host, Interface
+from awsrel_pg.analyses.network.tables import FORWARDS, HOSTS, INTERFACES, Forward, Host, Interface
 
 # The columns of an interface's row, with the keys under which an instance's row has the same.
 _INTERFACE_COLUMNS = {
@@ -59,10 +60,11 @@ def _read_interface(row: SyncedRow, facts: Facts) -> None:
         scope, doubt = f"any address {name(row['vpc_id'])}", "its load balancer is not synced"
         facts.add(FORWARDS, *Forward(interface_id, scope, sends=all_ports(TCP, UDP), delivery="either", doubt=doubt))
     elif kind == "accelerator":
-        doubt = "Global Accelerator serves its VPC, and an accelerator's endpoints are never synced"
-        step = Forward(INTERNET, sends=all_ports(TCP, UDP), delivery="preserve", doubt=doubt)
-        for hosts in ("instance", "balancer"):
-            facts.add(FORWARDS, *step._replace(target=f"any {hosts} {name(row['vpc_id'])}"))
+        add_accelerator(row, facts)
+    elif kind == "origin":
+        add_vpc_origin(row, facts, interface_id)
+    elif kind == "link":
+        add_api_link(row, facts, interface_id)
 
 
 def _is_a_tasks(description: str | None) -> bool:
@@ -191,11 +193,15 @@ def _read_task(row: SyncedRow, facts: Facts) -> None:
             part_of=ecs_service_key(row["cluster_arn"], service) if started_by == "service" else None,
         )
         facts.add(HOSTS, *host)
-        if details.get("privateIPv4Address") and not is_stopped:
-            listed = {"NetworkInterfaceId": interface_id, "SubnetId": subnet}
-            for interface in _addresses(
-                row, listed | {"PrivateIpAddress": details["privateIPv4Address"]}, interface_id
-            ):
+        ipv4, ipv6 = details.get("privateIPv4Address"), details.get("ipv6Address")
+        if (ipv4 or ipv6) and not is_stopped:
+            listed = {
+                "NetworkInterfaceId": interface_id,
+                "SubnetId": subnet,
+                "PrivateIpAddress": ipv4,
+                "Ipv6Addresses": [{"Ipv6Address": ipv6}] if ipv6 else [],
+            }
+            for interface in _addresses(row, listed, interface_id):
                 facts.add(INTERFACES, *interface)
         return
 

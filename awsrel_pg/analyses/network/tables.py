@@ -72,6 +72,7 @@ class Host(NamedTuple):
     part_of: str | None = None  # Its cluster or service.
     has_members: bool = False  # It is a cluster or service, which answers through the hosts that are part of it.
     hidden_by: list[str] | None = None  # Tables that would hold a front door of its own, if they were synced.
+    invited: list[str] | None = None  # The kinds of front door that a function's policy lets in, if it is synced.
 
 
 # How a front door's traffic gets to the next host:
@@ -101,7 +102,7 @@ class Forward(NamedTuple):
     sends: str | None = None  # the ports to which it passes the traffic on
     clients: str | None = None  # the only addresses that it serves
     delivery: Delivery | None = None
-    sender: str | None = None
+    sender: str | None = None  # the host that passes the traffic on, or for a scope perhaps only its security group
     vpc_id: str | None = None  # where a private address is looked for
     authentication: str | None = None
     waf: str | None = None

@@ -23,7 +23,8 @@ declare
 begin
     select * into list from awsrel_net_prefix_list(inquiry, list_id);
     if list.name like 'com.amazonaws.global.%cloudfront.origin-facing' then
-        if peer.label = 'CloudFront' then
+        if peer.label = 'CloudFront' or peer.label = 'the front door' and 'CloudFront' = any(peer.groups) is not false
+        then
             hop.detail := hop.detail || ', which is CloudFront';
             return awsrel_net_rule(null, ports, hop);
         elsif peer.label <> 'the internet' then

@@ -35,6 +35,26 @@ begin
 end
 $$;
 
+create function awsrel_net_only_ports(
+    inquiry awsrel_net_inquiry, flows awsrel_net_flow[], ports int4multirange, refusal awsrel_net_hop
+) returns awsrel_net_flow[]
+language plpgsql immutable as $$
+declare
+    flow awsrel_net_flow;
+    kept awsrel_net_flow[] := '{}';
+begin
+    foreach flow in array flows loop
+        if flow.ports && ports then
+            flow.ports := flow.ports * ports;
+            kept := kept || flow;
+        else
+            kept := kept || awsrel_net_step(inquiry, array[flow], refusal);
+        end if;
+    end loop;
+    return kept;
+end
+$$;
+
 -- Through a NAT gateway, which opens a connection of its own from its own subnet and address.
 create function awsrel_net_through_nat(
     inquiry awsrel_net_inquiry, flows awsrel_net_flow[], gateway text, client awsrel_net_end, server awsrel_net_end,
@@ -69,6 +89,10 @@ begin
     flows := awsrel_net_step(inquiry, awsrel_net_pass_state(inquiry, flows, nat), awsrel_net_hop(
         'reachable', 'NAT gateway', gateway, 'it sends the traffic on from its own address'
     ));
+    flows := awsrel_net_only_ports(
+        inquiry, flows, awsrel_net_ports(1) + awsrel_net_ports(6) + awsrel_net_ports(17),
+        awsrel_net_hop('blocked', 'NAT gateway', gateway, 'it carries only TCP, UDP and ICMP')
+    );
     return awsrel_net_connect(
         inquiry, awsrel_net_with_clients(flows, own.addresses), own, server, gateways_passed || gateway
     );

@@ -65,7 +65,8 @@ begin
                 select case
                     when f.why_closed is not null then awsrel_net_hop('blocked', kind, id, f.why_closed)
                     when f.if_unseen is not null then awsrel_net_hop(
-                        'unknown', kind, id, 'not all of the rows that say where it leads are synced',
+                        'unknown', kind, id,
+                        coalesce(f.doubt, 'not all of the rows that say where it leads are synced'),
                         awsrel_net_unseen(inquiry, f.if_unseen, awsrel_net_account(f.row_scope), null)
                     )
                     when f.doubt is not null then awsrel_net_hop('unknown', kind, id, f.doubt)
@@ -98,8 +99,9 @@ return case
     when not awsrel_net_is_in_vpc(host) or (host).why_closed is not null then '{}'
     else array['any host', 'any address ' || vpc] || case (host).kind
         when 'instance' then array['any instance ' || vpc]
-        when 'balancer'
-            then array['any balancer ' || vpc, concat_ws(' ', 'any balancer', (host).account, (host).region)]
+        when 'balancer' then array[
+            'any balancer', 'any balancer ' || vpc, concat_ws(' ', 'any balancer', (host).account, (host).region)
+        ] || case when (host).host like '%:loadbalancer/net/%' then array['any network balancer'] end
     end
 end;
 

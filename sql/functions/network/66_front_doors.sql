@@ -148,7 +148,11 @@ create function awsrel_net_deliver(
 language plpgsql stable as $$
 declare
     clients constant nummultirange := (arrival.flow).clients;
-    name constant text := case when front.row_table like 'aws\_cloudfront%' then 'CloudFront' else 'API Gateway' end;
+    name constant text := case front.row_table
+        when 'aws_cloudfront_distributions' then 'CloudFront'
+        when 'aws_ec2_vpc_endpoints' then 'PrivateLink'
+        else 'API Gateway'
+    end;
     sender awsrel_detail_net_hosts;
     server awsrel_net_end;
     flows awsrel_net_flow[] := '{}';
@@ -159,7 +163,7 @@ begin
         server := awsrel_net_remote_end(name, 'internet', awsrel_net_public() * awsrel_net_family(4), false);
         flows := awsrel_net_to_host(inquiry, array[server], ports, host, ends);
     elsif forward.delivery = 'private' then
-        if name = 'API Gateway' and awsrel_net_setting(inquiry, host.host, 'admits_private_link') is not null then
+        if name <> 'CloudFront' and awsrel_net_setting(inquiry, host.host, 'admits_private_link') is not null then
             host.groups := '{}';
             ends := awsrel_net_ends(inquiry, host);
         end if;

@@ -83,20 +83,32 @@ end
 $$;
 
 -- What the hosts of a scope would see as the client: the balancer's nodes, and the clients too if it may keep them.
-create function awsrel_net_scope_sender(forward awsrel_net_forward, front_ends awsrel_net_end[], path awsrel_net_path)
-returns awsrel_net_end
+-- CloudFront counts as being in a group of that name, which its prefix list admits.
+create function awsrel_net_scope_sender(
+    inquiry awsrel_net_inquiry, forward awsrel_net_forward, front_ends awsrel_net_end[], path awsrel_net_path
+) returns awsrel_net_end
 language plpgsql stable as $$
 declare
     sender awsrel_net_end := awsrel_net_remote_end('the front door', 'outside', awsrel_net_family(null), false);
 begin
-    if front_ends <> '{}' then
+    if forward.sender is not null then
+        front_ends := awsrel_net_ends(inquiry, awsrel_net_host(inquiry, forward.sender));
+    end if;
+    if forward.sender like 'sg-%' then
+        sender.groups := array[forward.sender];
+        sender.addresses := awsrel_net_family(4) - awsrel_net_public();
+    elsif front_ends <> '{}' then
         sender.groups := (front_ends[1]).groups;
         sender.addresses := (select range_agg(span) from unnest(front_ends) e, unnest(e.addresses) span)
-            + case when forward.delivery = 'proxy' then '{}' when path.sees_client then (path.flow).clients
+            + case when forward.delivery in ('proxy', 'cloudfront') then '{}'
+                   when path.sees_client then (path.flow).clients
                    else awsrel_net_family(null) end;
     elsif forward.delivery = 'preserve' then
         sender.groups := '{}';
         sender.addresses := (path.flow).clients;
+    end if;
+    if forward.delivery = 'cloudfront' and sender.groups is not null then
+        sender.groups := sender.groups || 'CloudFront'::text;
     end if;
     return sender;
 end
@@ -187,7 +199,7 @@ begin
                 path := awsrel_net_extend(inquiry, arrival, forward, target, awsrel_net_goal_ports(goal, target));
                 continue when path.host is null or awsrel_net_is_known(path, reached);
                 if awsrel_net_is_scope(target) then
-                    path.sender := awsrel_net_scope_sender(forward, front_ends, path);
+                    path.sender := awsrel_net_scope_sender(inquiry, forward, front_ends, path);
                     path.flow.servers := coalesce(awsrel_net_addresses(forward.address), awsrel_net_family(null));
                     if forward.address is not null then
                         path.flow.hops := (path.flow).hops || awsrel_net_hop(
@@ -205,7 +217,7 @@ begin
                     ));
                 end if;
                 path.sees_client := path.sees_client and (
-                    forward.delivery = 'preserve' or arrival.host = 'the internet'
+                    forward.delivery = 'preserve' or forward.delivery = 'service' and arrival.host = 'the internet'
                 );
                 reached := reached || awsrel_net_join(path, flows);
             end loop;
@@ -246,7 +258,9 @@ language plpgsql stable as $$
 declare
     targets text[] := awsrel_net_hosts_at(inquiry, forward.address, array[coalesce(forward.vpc_id, '')]);
 begin
-    if targets = '{}' and forward.vpc_id is not null then
+    if forward.delivery = 'private' and forward.vpc_id is null then
+        return awsrel_net_hosts_at(inquiry, forward.address, null);  -- A VPC origin does not name its VPC.
+    elsif targets = '{}' and forward.vpc_id is not null then
         targets := awsrel_net_hosts_at(inquiry, forward.address, awsrel_net_neighbours(inquiry, forward.vpc_id));
     end if;
     if targets = '{}' and forward.vpc_id is not null and inquiry.lacking ? 'aws_ec2_network_interfaces' then

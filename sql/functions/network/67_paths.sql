@@ -9,7 +9,8 @@ begin atomic
     select h.host collate "default"
     from awsrel_detail_net_hosts((inquiry).moment) h
     where (goal).hosts is null and h.why_stopped is null and (not only_public or (
-        h.why_closed is null and awsrel_net_is_in_vpc(h) and h.public_families is distinct from '{}'
+        h.why_closed is null and awsrel_net_is_in_vpc(h)
+        and (h.public_families is distinct from '{}' or h.has_members and h.kind = 'data store')
         and (h.public_families is not null or (
             select bool_or(i.is_public is not false) from awsrel_net_interfaces_of(inquiry, h.interfaces) i
         ) is not false)
@@ -25,6 +26,26 @@ create function awsrel_net_first_path(host text, clients nummultirange, ports in
 immutable
 return row(host, '{}', null, '{}', '{}', true, awsrel_net_flow(clients, ports), null);
 
+-- A front door leaves traces in other tables than its own: a VPC link, an interface or a security group. If none of
+-- those is synced either, it could stand before any host of the kinds that it serves.
+create function awsrel_net_traceless_doors(inquiry awsrel_net_inquiry)
+returns table (name text, scope text, ports int4multirange, unseen text[]) stable
+begin atomic
+    select door.name, door.scope, door.ports, unseen
+    from (
+        values ('a load balancer', 'any host', awsrel_net_ports(6) + awsrel_net_ports(17),
+                '{aws_elbv2_load_balancers,aws_elbv1_load_balancers}'::text[], '{aws_ec2_network_interfaces}'::text[]),
+               ('an accelerator or a distribution', 'any host', awsrel_net_ports(6) + awsrel_net_ports(17),
+                '{aws_ec2_security_groups}', '{aws_ec2_network_interfaces}'),
+               ('a REST API', 'any network balancer', awsrel_net_ports(6),
+                '{aws_apigateway_rest_apis}', '{aws_apigateway_vpc_links}'),
+               ('an HTTP API', 'any balancer', awsrel_net_ports(6),
+                '{aws_apigatewayv2_apis}', '{aws_apigatewayv2_vpc_links,aws_ec2_network_interfaces}')
+    ) door (name, scope, ports, tables, traces)
+    cross join awsrel_net_unseen(inquiry, door.tables, null, null) unseen
+    where (inquiry).lacking ?& door.traces and unseen is not null;
+end;
+
 -- The paths that the synced rows spell out, and those that stop at a scope.
 create function awsrel_net_known_paths(inquiry awsrel_net_inquiry, goal awsrel_net_goal, client awsrel_net_end)
 returns setof awsrel_net_path
@@ -34,7 +55,7 @@ declare
     ends awsrel_net_end[];
     ports int4multirange;
     path awsrel_net_path;
-    unseen text[];
+    door record;
 begin
     for host in select h.* from awsrel_net_search(inquiry, goal, true) key, awsrel_net_host(inquiry, key) h loop
         continue when not awsrel_net_is_in_vpc(host);
@@ -54,16 +75,14 @@ begin
         inquiry, goal, host, '{}', array[awsrel_net_first_path(host.host, client.addresses, awsrel_net_ports(null))]
     );
 
-    -- A balancer shows in the table of interfaces even if its own is not synced. Without either, it could be anywhere.
-    unseen := awsrel_net_unseen(inquiry, '{aws_elbv2_load_balancers,aws_elbv1_load_balancers}', null, null);
-    if inquiry.lacking ? 'aws_ec2_network_interfaces' and unseen is not null and goal.is_direct is not true then
-        path := awsrel_net_first_path('any host', client.addresses, awsrel_net_ports(6) + awsrel_net_ports(17));
-        path.sender := awsrel_net_scope_sender(null, '{}', path);
+    for door in select * from awsrel_net_traceless_doors(inquiry) where goal.is_direct is not true loop
+        path := awsrel_net_first_path(door.scope, client.addresses, door.ports);
+        path.sender := awsrel_net_scope_sender(inquiry, null, '{}', path);
         return query select * from unnest(awsrel_net_join(path, awsrel_net_step(
             inquiry, array[path.flow],
-            awsrel_net_hop('unknown', 'front door', null, 'a load balancer that is not synced may lead to it', unseen)
+            awsrel_net_hop('unknown', 'front door', null, door.name || ' that is not synced may lead to it', door.unseen)
         )));
-    end if;
+    end loop;
 end
 $$;
 
@@ -212,7 +231,11 @@ begin
     cross join unnest(awsrel_net_join(
         awsrel_net_first_path(h.host, client.addresses, awsrel_net_ports(6, 443)),
         awsrel_net_dead_end(inquiry, client.addresses, awsrel_net_ports(6, 443), awsrel_net_hop(
-            'unknown', 'front door', null, 'a front door that is not synced may lead to it', unseen
+            'unknown', 'front door', null, 'a front door that is not synced may lead to it' || case
+                when h.invited = '{}' then ', though its policy lets none in'
+                when h.invited <> '{}' then ', and its policy lets in ' || array_to_string(h.invited, ' and ')
+                else ''
+            end, unseen
         ))
     )) joined
     where unseen is not null and awsrel_net_goal_ports(goal, h.host) && awsrel_net_ports(6, 443);

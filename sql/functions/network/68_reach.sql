@@ -66,6 +66,19 @@ begin
 end
 $$;
 
+-- The paths from a front door to a target that it hands requests to itself.
+create function awsrel_net_own_paths(
+    inquiry awsrel_net_inquiry, source awsrel_net_party, target awsrel_net_party, goal awsrel_net_goal
+) returns setof awsrel_net_path stable
+begin atomic
+    select *
+    from awsrel_net_onward(inquiry, goal, (source).host, (source).ends, array[
+        awsrel_net_first_path(((source).host).host, awsrel_net_public(), awsrel_net_ports(null))
+    ]) p
+    where cardinality(p.fronts) = 1 and (p.flow).ports && (goal).ports
+        and p.host = any((goal).host || awsrel_net_scopes((target).host, ((target).ends[1]).vpc_id));
+end;
+
 -- Every path from a source to a target, with those that are blocked.
 create function awsrel_net_paths_between(
     inquiry awsrel_net_inquiry, source awsrel_net_party, target awsrel_net_party, ports int4multirange
@@ -94,11 +107,19 @@ begin
         if (clients[1]).label = 'the internet' then
             return query select * from awsrel_net_paths(inquiry, goal, clients[1]) p where p.host = key;
             return;
+        elsif (source.host).kind = 'front door' or (source.host).kind = 'balancer' and (target.host).kind = 'function'
+        then
+            return query select * from awsrel_net_own_paths(inquiry, source, target, goal);
         elsif cardinality(goal.hosts) > 1 and (clients[1]).place = 'internet' then
             raise notice 'Only direct paths count for this source. The source "internet" takes front doors too.';
         end if;
         goal.hosts := array[key];
         goal.is_direct := true;
+        -- These steps stand in for front doors that are not synced.
+        goal.steps := array(
+            select s from unnest(goal.steps) s
+            where (s.source = 'the internet' and s.delivery in ('private', 'proxy', 'cloudfront')) is not true
+        );
     end if;
 
     if (clients[1]).place <> 'internet' and target.ends <> '{}' and (target.ends[1]).place <> 'internet' then

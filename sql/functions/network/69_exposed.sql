@@ -131,6 +131,11 @@ begin
             exposure.authentication <> '{}'
         );
 
+        -- Without child tables any function might be exposed. Those whose policies say so must stand out.
+        if exposure.verdict = 'unknown' and host.invited = '{}' then
+            finding.risk := 'low';
+        end if;
+
         finding.verdict := exposure.verdict;
         finding.protocol := exposure.protocol;
         finding.authentication := exposure.authentication;

@@ -129,7 +129,8 @@ create table awsrel_detail_net_hosts (
     why_private text,
     part_of text collate "C",
     has_members boolean not null,
-    hidden_by text[]
+    hidden_by text[],
+    invited text[]
 );
 create index awsrel_detail_net_hosts_by_host on awsrel_detail_net_hosts (host);
 create index awsrel_detail_net_hosts_by_interfaces on awsrel_detail_net_hosts (interfaces) where interfaces is not null;

@@ -116,6 +116,7 @@ def nat(estate):
     client = vpc.subnet().route(ANYWHERE, gateway).instance(group)
     far = other.subnet(public=True)
     yield client, "internet", 443, YES, gateway
+    yield client, "internet", None, NO, "only TCP, UDP and ICMP", "50"
     yield client, far.instance(other.group(("tcp", 22, f"{address}/32")), public=True), 22, YES
     yield (
         client,
@@ -222,6 +223,32 @@ def accelerators_and_endpoint_services(estate):
     yield consumer, balancer.arn, 81, NO
 
 
+def interface_endpoints(estate):
+    vpc, provider = estate.vpc(), estate.vpc()
+    public, private = vpc.subnet(public=True), vpc.subnet()
+    front = vpc.balancer("app", [public], [vpc.open])
+
+    def endpoint(service, port=None):
+        cells = {"vpc_id": vpc.id, "subnet_ids": [private.id], "groups": [{"GroupId": vpc.open}]}
+        cells |= {"vpc_endpoint_type": "Interface", "service_name": f"com.amazonaws.{service}"}
+        own = estate.add_ec2("vpc_endpoints", "vpc-endpoint", "vpce", "vpc_endpoint_id", **cells)
+        interface = private.interface(vpc.open, description=f"VPC Endpoint Interface {own}")
+        if port:
+            front.listen(port, front.forward(interface["private_ip_address"], port=port, kind="ip"))
+        return estate.row(own)["arn"]
+
+    yield private.instance(), (mail := endpoint(f"{R}.email-smtp")), 587, YES
+    yield private.instance(), mail, 22, NO
+
+    balancer = provider.balancer("net", [provider.subnet()], scheme="internal")
+    balancer.listen(80)
+    service = f"vpce.{R}.vpce-svc-1"
+    cells = {"network_load_balancer_arns": [balancer.arn], "service_name": f"com.amazonaws.{service}"}
+    estate.add("ec2_vpc_endpoint_service_configurations", **cells)
+    endpoint(service, 80)
+    yield "internet", balancer.arn, 80, MAYBE, "endpoint service"
+
+
 def prefix_lists(estate):
     vpc, offices = estate.vpc(), estate.prefix_list()
     rival = vpc.subnet(public=True).route(offices, estate.new_id("tgw")).instance(public=True)
@@ -259,6 +286,7 @@ def application_balancers(estate):
     function = estate.function("behind-balancer", invoked_by="elasticloadbalancing")
     ruled(f"{function}:live", kind="lambda", port=None)
     yield "internet", function, 443, YES
+    yield balancer.arn, function, 443, YES
 
     idle, busy = private.instance(behind), private.instance(behind)
     groups = [{**balancer.forward(one), "Weight": weight} for one, weight in ((idle, 0), (busy, 5))]
@@ -354,6 +382,15 @@ def cloudfront(estate):
     estate.distribution(balancer.dns_name, origin_cells={"VpcOriginConfig": {"VpcOriginId": "vo_1"}})
     yield "internet", target, 8080, MAYBE, "VPC origin"
 
+    as_vpc_origin = {"origin_cells": {"VpcOriginConfig": {"VpcOriginId": "vo_2"}}}
+    named = vpc.subnet().instance(only_cloudfront)
+    estate.distribution(f"ip-{named.address.replace('.', '-')}.ec2.internal", **as_vpc_origin)
+    yield "internet", named, 80, MAYBE, "VPC origin"
+    edge = estate.function("at-the-edge")
+    associations = {"LambdaFunctionAssociations": {"Items": [{"LambdaFunctionARN": f"{edge}:3"}]}}
+    estate.distribution("elsewhere.example", behaviour=associations)
+    yield "internet", edge, 443, YES, "at the edge"
+
     server = public.instance(only_cloudfront, public=True)
     host_name = f"ec2-{server.interface['association']['PublicIp'].replace('.', '-')}.compute-1.amazonaws.com"
     estate.distribution(host_name, "http-only")
@@ -375,6 +412,7 @@ def apis(estate):
     estate.add("apigateway_domain_name_base_path_mappings", domain_name_arn=domain, rest_api_id=api.rpartition("/")[2])
     yield "internet", function, 443, YES, "custom domain api.example.com"
     yield OFFICE, api, 443, YES
+    yield api, function, 443, YES, "invokes the function"
     yield "2001:db8:ffff::1", api, 443, NO
     yield "internet", estate.function("idle"), 443, NO
 
@@ -541,8 +579,9 @@ def ecs_services(estate):
 
 SCENARIOS = (
     public_addresses, block_public_access, protocols, acls, ipv6, nat, peering, transit, hops_that_are_not_modelled,
-    accelerators_and_endpoint_services, prefix_lists, application_balancers, network_balancers, classic_balancer,
-    cloudfront, apis, functions, databases, caches_and_brokers, service_endpoints, ecs_services,
+    accelerators_and_endpoint_services, interface_endpoints, prefix_lists,
+    application_balancers, network_balancers, classic_balancer, cloudfront, apis, functions, databases,
+    caches_and_brokers, service_endpoints, ecs_services,
 )  # fmt: skip
 
 

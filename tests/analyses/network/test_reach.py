@@ -43,7 +43,7 @@ def test_with_no_port_the_open_ones_are_listed(scenarios):
         "other 50",
     ]
     assert reach(scenarios, "internet", CASES["acls-1"].target)["open_ports"] == ["tcp 23"]
-    row = reach(scenarios, "internet", CASES["cloudfront-7"].target)
+    row = reach(scenarios, "internet", CASES["cloudfront-9"].target)
     assert (row["open_ports"], row["unknown_ports"]) == (["tcp 80"], ["tcp 81-443"])
 
 

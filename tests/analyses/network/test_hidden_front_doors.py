@@ -1,0 +1,118 @@
+"""A front door that no row spells out leaves a doubt on what it could reach, and on nothing else."""
+
+import pytest
+
+from tests.analyses.network.asking import exposed, reach
+from tests.support.network import ANYWHERE, Estate
+from tests.support.rows import R
+
+INTERFACES, DISTRIBUTIONS = "aws_ec2_network_interfaces", "aws_cloudfront_distributions"
+REST_APIS, REST_LINKS = "aws_apigateway_rest_apis", "aws_apigateway_vpc_links"
+HTTP_APIS, HTTP_LINKS = "aws_apigatewayv2_apis", "aws_apigatewayv2_vpc_links"
+
+
+def private_estate():
+    """Private resources by name, each in a VPC of its own, and some with the traces of a front door."""
+    estate, named = Estate(), {}
+
+    def managed_group(vpc, name):
+        estate.row(group := vpc.group())["group_name"] = name
+        return group
+
+    def balancer(vpc, subnet, kind, *groups):
+        made = vpc.balancer(kind, [subnet], groups, scheme="internal")
+        made.listen(443)
+        return made.arn
+
+    vpc = estate.vpc()
+    subnet, group = vpc.subnet(), managed_group(vpc, "CloudFront-VPCOrigins-Service-SG")
+    subnet.interface(group, interface_type="cloudfront_managed")
+    named["origin"] = subnet.instance(vpc.group(("tcp", 443, group)))
+    prefix_list = estate.prefix_list("com.amazonaws.global.cloudfront.origin-facing")
+    named["listed origin"] = subnet.instance(vpc.group(("tcp", 443, prefix_list)))
+    named["beside an origin"] = subnet.instance(vpc.group(("tcp", 443, vpc.open)))
+
+    vpc = estate.vpc()
+    managed_group(vpc, "GlobalAccelerator")
+    named["accelerated"] = vpc.subnet().instance(vpc.group(("tcp", 443, ANYWHERE)))
+
+    vpc = estate.vpc()
+    subnet = vpc.subnet()
+    named["linked"] = balancer(vpc, subnet, "net")
+    estate.add("apigateway_vpc_links", id="link1", target_arns=[named["linked"]])
+    named["network balancer"] = balancer(vpc, subnet, "net")
+    named["instance"] = subnet.instance()
+
+    estate.next_account()
+    vpc = estate.vpc()
+    subnet, group = vpc.subnet(), vpc.group()
+    estate.add("apigatewayv2_vpc_links", vpc_link_id="link2", subnet_ids=[subnet.id], security_group_ids=[group])
+    subnet.interface(group, interface_type="api_gateway_managed")
+    named["admits the link"] = balancer(vpc, subnet, "app", vpc.group(("tcp", 443, group)))
+    named["admits another"] = balancer(vpc, subnet, "app", vpc.group(("tcp", 443, vpc.open)))
+    return estate, named
+
+
+def in_doubt(db, named):
+    rows = {name: reach(db, "internet", target, 443) for name, target in named.items()}
+    assert "reachable" not in {row["verdict"] for row in rows.values()}
+    unknown = {name: row for name, row in rows.items() if row["verdict"] == "unknown"}
+    listed = {row["identifier"] for row in exposed(db, "port => 443") if row["verdict"] == "unknown"} - {None}
+    assert listed == {row["identifier"] for row in unknown.values()}
+    return unknown
+
+
+@pytest.mark.parametrize(
+    ("left_out", "expected"),
+    [
+        ((DISTRIBUTIONS, REST_APIS), {"origin", "listed origin", "linked", "admits the link"}),
+        ((DISTRIBUTIONS, INTERFACES, HTTP_APIS), {"origin", "listed origin", "accelerated", "admits the link"}),
+        ((REST_APIS, REST_LINKS, HTTP_APIS, HTTP_LINKS), {"linked", "network balancer", "admits the link"}),
+        (
+            (HTTP_APIS, HTTP_LINKS, INTERFACES),
+            {"accelerated", "linked", "network balancer", "admits the link", "admits another"},
+        ),
+    ],
+)
+def test_only_what_an_unsynced_front_door_could_reach_is_unknown(db, dsn, left_out, expected):
+    estate, named = private_estate()
+    estate.load(dsn, without=left_out)
+    unknown = in_doubt(db, named)
+    assert set(unknown) == expected
+    assert all(set(row["tables_to_sync"]) & set(left_out) for row in unknown.values())
+    assert reach(db, "203.0.113.7", named["linked"], 443)["verdict"] == "blocked"  # An address takes no front door.
+
+
+def test_a_synced_front_door_that_does_not_name_its_target(db, dsn):
+    estate, named = private_estate()
+    estate.rest_api("http://anything.example:443/", link="link2")
+    estate.account = "100000000000"
+    estate.distribution("app.corp.example", origin_cells={"VpcOriginConfig": {"VpcOriginId": "vo_1"}})
+    estate.load(dsn)
+    assert set(in_doubt(db, named)) == {"origin", "listed origin", "admits the link"}
+
+
+def test_a_private_api_behind_a_public_balancer(db, dsn):
+    estate = Estate()
+    vpc = estate.vpc()
+    subnet = vpc.subnet(public=True)
+    cells = {"vpc_id": vpc.id, "subnet_ids": [subnet.id], "groups": [{"GroupId": vpc.open}]}
+    cells |= {"vpc_endpoint_type": "Interface", "service_name": f"com.amazonaws.{R}.execute-api"}
+    endpoint = estate.add_ec2("vpc_endpoints", "vpc-endpoint", "vpce", "vpc_endpoint_id", **cells)
+    interface = subnet.interface(vpc.open, description=f"VPC Endpoint Interface {endpoint}")
+    balancer = vpc.balancer("app", [subnet], [vpc.open])
+    balancer.listen(443, balancer.forward(interface["private_ip_address"], port=443, kind="ip"))
+    api = estate.rest_api(function := estate.function("behind"), kind="PRIVATE")
+    estate.load(dsn)
+    assert [reach(db, "internet", target, 443)["verdict"] for target in (api, function)] == ["unknown", "unknown"]
+    assert {row["identifier"] for row in exposed(db) if row["verdict"] == "unknown"} == {api, function}
+
+
+def test_functions_whose_policies_let_a_front_door_in_come_first(db, dsn):
+    estate = Estate()
+    idle, served = estate.function("a-idle"), estate.function("b-served", invoked_by="apigateway")
+    estate.load(dsn, without=("aws_lambda_function_url_configs", HTTP_APIS))
+    assert [(row["identifier"], row["risk"], row["unknowns"][0].partition(", ")[2]) for row in exposed(db)] == [
+        (served, "medium", "and its policy lets in API Gateway"),
+        (idle, "low", "though its policy lets none in"),
+    ]
