@@ -25,8 +25,18 @@ def test_the_demo_runs_the_job_answers_questions_and_leaves_nothing(scratch):
     done = cli("demo", env={"TMPDIR": str(scratch)})
     assert done.returncode == 0, done.stderr
     asked = re.findall(r"^\$ awsrel-pg ([\w-]+)", done.stdout, re.MULTILINE)
-    assert asked == ["run", "diff", "unused", "dangling", "path", "show", "impact", "exposed", "reach", "who-can"]
-    assert re.search(r"SQS queue jobs +configuration.Environment.Variables.QUEUE_URL", done.stdout)
+    assert asked == ["run", "diff", "impact", "plan", "find", "exposed", "reach", "who-can", "unused"]
+    answers = [
+        "created Lambda function exporter",
+        "CloudWatch alarm legacy-backlog [degraded]",
+        "Lambda function exporter [stops receiving]",
+        "10.10.1.4 on eni-",
+        "Reachable from the internet",
+        "to RDS instance orders: blocked for tcp 5432",
+        "role auditor in 111122223333: allowed",
+        "it is a backup of orders",
+    ]
+    assert re.search(".*".join(map(re.escape, answers)), done.stdout, re.DOTALL)
     assert list(scratch.iterdir()) == []
 
 
