@@ -6,18 +6,22 @@ import typer
 
 from awsrel_pg.cli.option_sets import OptionSet
 
-RESOURCE_HELP = "An ARN, id, name, URL or host name."
+RESOURCE_HELP = "An ARN, id, name, URL, host name or IP address."
 
 ResourceArgument = Annotated[str, typer.Argument(help=RESOURCE_HELP)]
 CentreArgument = Annotated[str | None, typer.Argument(help=f"Take only its neighbourhood. {RESOURCE_HELP}")]
 NeighbourhoodDepthOption = Annotated[
-    int | None, typer.Option("--depth", help="How far the neighbourhood reaches. Default: 1 step.")
+    int | None, typer.Option("--depth", metavar="STEPS", help="How far the neighbourhood reaches. Default: 1 step.")
 ]
-AccountOption = Annotated[str | None, typer.Option("--account", metavar="ID", help="Look only in this account.")]
+AccountOption = Annotated[
+    str | None, typer.Option("--account", metavar="ACCOUNT", help="Look only in this account, by its id or name.")
+]
 RegionOption = Annotated[str | None, typer.Option("--region", metavar="REGION", help="Look only in this region.")]
-TableOption = Annotated[str | None, typer.Option("--table", metavar="TABLE", help="The resource is in this table.")]
+TableOption = Annotated[
+    str | None, typer.Option("--table", metavar="TYPE", help="Look only at this table or type, such as sqs_queues.")
+]
 GroupOption = Annotated[
-    str | None, typer.Option("--sync-group", metavar="GROUP", help="Ask this sync group, not the current graph.")
+    str | None, typer.Option("--sync-group", metavar="GROUP", help="Ask about this sync group, not the newest.")
 ]
 
 

@@ -11,6 +11,7 @@ it cuts words short, breaks names at their spaces, and is too slow for a long an
 import os
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from itertools import zip_longest
@@ -60,8 +61,8 @@ def print_lines(lines: Iterable[Line]) -> None:
     """Prints the reasons in a column, or below their things where there is no room for them."""
     screen = Screen()
     prepared = [(line, _spans(line.what), _spans(line.why, "dim")) for line in lines]
-    widths = [len(line.indent) + _width(what) for line, what, why in prepared if why]
-    column = min(MAX_REASON_INDENT, max(widths, default=0))
+    widths = [(len(line.indent) + _width(what), _width(why)) for line, what, why in prepared if why]
+    column = _reason_column(widths, screen.width)
     for line, what, why in prepared:
         used = len(line.indent) + _width(what)
         if why and max(used, column) + len(GAP) + _width(why) <= screen.width:
@@ -71,6 +72,16 @@ def print_lines(lines: Iterable[Line]) -> None:
         screen.write(_wrap(what, screen.width, line.indent, hanging))
         if why:
             screen.write(_wrap(why, screen.width, hanging, hanging))
+
+
+def _reason_column(widths: Sequence[tuple[int, int]], screen_width: int) -> int:
+    """Where the most reasons line up and still fit. `widths` has each line's thing and its reason."""
+    counts = Counter((min(what, MAX_REASON_INDENT), why) for what, why in widths)
+
+    def aligned(column: int) -> int:
+        return sum(count for (what, why), count in counts.items() if what <= column <= screen_width - len(GAP) - why)
+
+    return max(sorted({what for what, _ in counts}), key=aligned, default=0)
 
 
 def print_table(rows: Sequence[Mapping[str, Phrase]]) -> None:

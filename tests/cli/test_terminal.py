@@ -36,6 +36,11 @@ def test_a_pipe_gets_one_line_for_each_row():
     ]
 
 
+def test_one_long_line_does_not_push_the_other_reasons_off_the_screen():
+    lines = [Line("a" * 28, "first"), Line("b", "second"), Line("cc", "third")]
+    assert printed(print_lines, lines, COLUMNS=30) == ["a" * 28, "  first", "b   second", "cc  third"]
+
+
 def test_cells_wrap_to_fit():
     assert printed(print_table, ROWS, COLUMNS=32) == [
         "resource  why",

@@ -168,8 +168,8 @@ def test_unused_is_what_nothing_depends_on(day1, truth):
     assert truth.names(rows) == set().union(*idle.values()) != set()
     assert all(row["verified"] for row in rows)
     assert [one for one in truth.names(answer) if graph.adj.get(one)] == []
-    assert said(answer, "Left out key_pairs: not synced: aws_autoscaling_launch_configurations")
-    assert said(answer, "application code and unsynced accounts")
+    assert said(answer, "key_pairs, kms_keys, launch_templates, security_groups, target_groups: some tables that")
+    assert said(answer, "Not seen: application code")
 
     groups = awsrel_pg.unused(day1, kinds="security_groups", include_left_out=True)
     defaults = truth.all("aws_ec2_security_groups", group_name="default")

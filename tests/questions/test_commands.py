@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 from contextlib import suppress
+from functools import partial
 
 import psycopg
 import pytest
@@ -118,6 +119,27 @@ def test_an_account_is_called_by_its_name_in_the_organisation(dsn, capsys):
     build(dsn, [group(1), row("aws_organizations_accounts", id=A, arn=arn, name="prod")])
     print_show(awsrel_pg.show("g1", dsn))
     assert f"in prod ({A}), {R}" in capsys.readouterr().out
+
+
+def test_every_question_takes_an_account_by_its_name(dsn, tmp_path):
+    arn = f"arn:aws:organizations::999999999999:account/o-abcdefghij/{A}"
+    role = row("aws_iam_roles", account_id=A, arn=f"arn:aws:iam::{A}:role/app", role_name="app")
+    build(dsn, [group(1, 2), group(3), role, row("aws_organizations_accounts", id=A, arn=arn, name="prod")])
+    export = partial(awsrel_pg.export, tmp_path / "graph.csv")
+    for ask in (awsrel_pg.dangling, awsrel_pg.diff, awsrel_pg.exposed, awsrel_pg.shared, awsrel_pg.unused, export):
+        assert ask(dsn, account="Prod") == ask(dsn, account=A)
+        with pytest.raises(Refused, match="Nothing is synced in account staging"):
+            ask(dsn, account="staging")
+
+
+def test_a_baseline_of_coverage_accepts_the_old_gaps_and_not_the_new(day1, day2, tmp_path):
+    def coverage(dsn, *options):
+        return CliRunner().invoke(app, ["coverage", "--dsn", dsn, "--format", "json", "--check", *options])
+
+    (tmp_path / "accepted.json").write_text(coverage(day1).stdout)
+    same, later = (coverage(dsn, "--baseline", str(tmp_path / "accepted.json")) for dsn in (day1, day2))
+    assert (coverage(day1).exit_code, same.exit_code, later.exit_code) == (4, 0, 4)
+    assert ["aws_stepfunctions_state_machines"] in [gap["target_tables"] for gap in json.loads(later.stdout)]
 
 
 def test_a_progress_bar_is_drawn_on_a_terminal_and_then_erased(dsn):

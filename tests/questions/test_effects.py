@@ -227,7 +227,7 @@ def test_a_directed_path_follows_dependence_and_its_effect(site):
 def test_a_path_says_when_two_resources_only_share_a_neighbour(site):
     answer = awsrel_pg.path("worker", "resize", site)
     assert [(one["name"], one["shared"]) for one in answer] == [("worker", False), ("shared", True), ("resize", False)]
-    assert said(answer, "They only share a neighbour: IAM role shared.")
+    assert said(answer, "They are only connected through IAM role shared.")
     assert not any(one["shared"] for one in awsrel_pg.path("tg", "orders", site))
 
 

@@ -63,7 +63,7 @@ def test_ids_and_host_names(day1):
 def test_an_ambiguous_name_lists_its_candidates_until_it_is_narrowed(day1):
     with pytest.raises(Refused, match="matches 14 resources") as refusal:
         found("jobs", day1)
-    assert f"aws_sqs_queues  {A}  {R}  {QUEUE}\n" in str(refusal.value)
+    assert f"  aws_sqs_queues  {QUEUE}\n" in str(refusal.value)
     assert found("jobs", day1, account=A, region=R, table="sqs_queues") == QUEUE
 
 

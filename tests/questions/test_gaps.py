@@ -44,8 +44,8 @@ def test_dangling_tells_gone_from_not_synced(dsn):
         ("by-name", "gone-by-name", 1),
         ("by-id", arn(group(9)), 1),
     }
-    assert said(answer, "Left out 2 whose")
-    assert said(answer, "Could not check 4 whose")
+    assert said(answer, "missing from a partial sync: 2.")
+    assert said(answer, "account and region: 4.")
     uncertain = {one["name"] for one in awsrel_pg.dangling(dsn, include_uncertain=True) if not one["certain"]}
     assert uncertain == {"bucket", "public-image"}
 

@@ -168,7 +168,7 @@ def test_what_uses_something_that_is_pending_deletion(dsn):
 
 def test_mentions_are_left_out_unless_asked_for(dsn):
     build(dsn, [queue("q", tags={"was": arn(queue("gone"))})])
-    assert (ends(dsn), said(awsrel_pg.dangling(dsn), "Left out 1 that only mention")) == ([], True)
+    assert (ends(dsn), said(awsrel_pg.dangling(dsn), "as a tag does: 1.")) == ([], True)
     assert ends(dsn, mentions=True) == [("q", arn(queue("gone")), None, True)]
 
 

@@ -44,7 +44,13 @@ def test_every_name_that_is_printed_can_be_typed(day1):
 
 
 @pytest.mark.parametrize(
-    ("word", "advice"), [("secruity_groups", "Did you mean aws_ec2_security_groups"), ("zzz", "Give one"), ("", "Give")]
+    ("word", "advice"),
+    [
+        ("secruity_groups", "Did you mean aws_ec2_security_groups"),
+        ("rds", "Give one of that service's tables: aws_rds_"),
+        ("zzz", "Give one such as"),
+        ("", "Give one such as"),
+    ],
 )
 def test_an_unknown_word_is_refused_by_name(day1, word, advice):
     with pytest.raises(psycopg.Error, match=f'is called "{word}". {advice}') as refusal:

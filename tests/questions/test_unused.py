@@ -47,7 +47,8 @@ def test_a_kind_is_left_out_when_a_use_could_not_be_seen(dsn, rows, settings, re
         volumes(dsn)
     answer = awsrel_pg.unused(dsn)
     assert (answer.rows, "volumes" in answer.left_out_kinds) == ([], True)
-    assert [note for note in answer.notes if note.startswith("Left out volumes") and reason in note]
+    (note,) = [note for note in answer.notes if note.startswith("Left out") and "volumes" in note.partition(":")[0]]
+    assert ("not synced" if "not synced" in reason else reason) in note
     assert not any(volumes(dsn, include_left_out=True)[1].values())
 
 

@@ -152,6 +152,8 @@ class TestUninstall:
         for answer in ("", "n\n"):
             declined = cli("uninstall", "--dsn", dsn, input=answer)
             assert (declined.returncode, "--yes" in declined.stderr, links(db)) == (2, True, OLD)
+        assert cli("uninstall", "--dsn", dsn, "--dry-run", "--yes").stdout.startswith("Would remove")
+        assert awsrel_pg.status(dsn).revision
         assert cli("uninstall", "--dsn", dsn, input="y\n").returncode == 0
         assert objects(db) == before
         assert awsrel_pg.uninstall(dsn).removed == []

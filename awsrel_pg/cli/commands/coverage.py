@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import awsrel_pg
 from awsrel_pg.cli.answers import OutputOptions
+from awsrel_pg.cli.findings import FindingsOptions
 from awsrel_pg.cli.help import Group
 from awsrel_pg.cli.options import DatabaseOptions
 from awsrel_pg.cli.output import grouped
@@ -40,6 +41,7 @@ CAUSES = {
 def coverage(
     sync_group: GroupOption = None,
     *,
+    findings: FindingsOptions,
     output: OutputOptions,
     database: DatabaseOptions,
 ) -> None:
@@ -47,7 +49,9 @@ def coverage(
 
     Example: awsrel-pg coverage --format csv
     """
-    output.give(awsrel_pg.coverage(sync_group=sync_group, **database), print_coverage)
+    target = "target_tables", "target_account_id", "target_region", "arn_shape"
+    keyed = findings.keyed_by("cause", *target, "table", "source_column", "detail")
+    output.give(awsrel_pg.coverage(sync_group=sync_group, **database), print_coverage, keyed)
 
 
 def print_coverage(answer: "Answer") -> None:
@@ -84,12 +88,15 @@ def _gap_target(row: "Row") -> str:
 
 
 def _print_examples(rows: Sequence["Row"]) -> None:
+    if rows[0]["target_tables"] == ["aws_account_information"]:
+        say("Every row refers to its own account. No dependence is missed without this table.", indent="    ")
+        return
     examples = [row for row in rows if row["cq_id"] and row["source_column"]]
     lines = [
         (row["reference_count"], f"in {row['table']}.{row['source_column']}, as in row {row['cq_id']}")
         for row in examples[:EXAMPLES]
     ]
     if others := examples[EXAMPLES:]:
-        lines.append((_references(others), f"in {len(others)} other fields"))
+        lines.append((_references(others), f"in {len(others)} other field{'s' * (len(others) > 1)}"))
     for count, where in lines:
         say(where, indent=f"{count:>10,} ", hanging=" " * 11)

@@ -45,7 +45,9 @@ def diff(
     output: OutputOptions,
     database: DatabaseOptions,
 ) -> None:
-    """List the links added and removed, or the resources created and deleted, by the last run that changed any.
+    """List the links that were added and removed, or the resources that were created and deleted.
+
+    Without --since, it shows the last run that changed any.
 
     Example: awsrel-pg diff --since '7 days' --account 111122223333
     """
@@ -63,13 +65,15 @@ def diff(
 
 
 def print_resources(answer: "Answer") -> None:
-    _print_summary(answer.rows, "resources", "created", "deleted")
+    _print_summary(answer.rows, "resource", "created", "deleted")
     print_lines(Line([_word(row["change"]), " ", names.located(answer, row), _doubt(row)]) for row in answer)
 
 
 def print_diff(answer: "Answer") -> None:
     links = _distinct_links(answer)
-    _print_summary(links, "links", "added", "removed")
+    _print_summary(links, "link", "added", "removed")
+    if not links:
+        say("--resources lists the resources that were created or deleted.")
     lines = []
     for rows in grouped(links, lambda row: (row["table"], row["identifier"], row["account_id"], row["region"])):
         holder = names.located(answer, rows[0])
@@ -134,7 +138,7 @@ def _field_lines(answer: "Answer", rows: list["Row"]) -> list[Line]:
 def _print_summary(changed: list["Row"], noun: str, *changes: str) -> None:
     counts = Counter(row["change"] for row in changed)
     first, second = changes
-    heading(f"{counts[first]:,} {noun} {first}, {counts[second]:,} {second}.")
+    heading(f"{counts[first]:,} {noun}{'s' * (counts[first] != 1)} {first}, {counts[second]:,} {second}.")
     by_type = sorted(grouped(changed, lambda row: row["table"]), key=len, reverse=True)
     if len(by_type) > 1:
         print_table(

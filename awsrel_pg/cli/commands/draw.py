@@ -17,9 +17,11 @@ GROUP = Group.SHARE
 
 def draw(
     resource: CentreArgument = None,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")] = Path("graph.html"),
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The HTML file to write.")] = Path(
+        "graph.html"
+    ),
     depth: NeighbourhoodDepthOption = None,
-    limit: Annotated[int, typer.Option(help="The most resources to draw.")] = 20_000,
+    limit: Annotated[int, typer.Option(metavar="COUNT", help="The most resources to draw.")] = 20_000,
     tag: TagOption = None,
     *,
     filters: ResourceFilterOptions,

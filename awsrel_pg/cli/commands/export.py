@@ -35,7 +35,9 @@ def export(
     ] = None,
     depth: NeighbourhoodDepthOption = None,
     records: Annotated[bool, typer.Option("--records", help="Include events, findings and other records.")] = False,
-    limit: Annotated[int | None, typer.Option(help="The most resources. Default: 50,000 in a neighbourhood.")] = None,
+    limit: Annotated[
+        int | None, typer.Option(metavar="COUNT", help="The most resources. Default: 50,000 in a neighbourhood.")
+    ] = None,
     tag: TagOption = None,
     *,
     filters: ResourceFilterOptions,

@@ -44,7 +44,7 @@ def exposed(
     output: OutputOptions,
     database: DatabaseOptions,
 ) -> None:
-    """List what the internet can reach, directly or through a front door, the widest and most sensitive first.
+    """List what the internet can reach, directly or through a load balancer, CDN or API, the riskiest first.
 
     Example: awsrel-pg exposed --port 22
     """
@@ -119,4 +119,4 @@ def _entry(row: "Row") -> Phrase:
     """One name or address at which to look, and a count of the others. The owner's own names come before AWS's."""
     places = sorted(row["dns_names"], key=lambda name: name.endswith((".amazonaws.com", ".cloudfront.net", ".on.aws")))
     places = places or row["addresses"]
-    return places and [places[0], f" +{len(places) - 1}" if len(places) > 1 else None]
+    return places and [places[0], Span(f" and {len(places) - 1} more", "dim") if len(places) > 1 else None]

@@ -26,7 +26,7 @@ def find(
         str | None, typer.Argument(help="An IP address, a CIDR range, a host name, an ARN, or a part of a name or id.")
     ] = None,
     tag: TagOption = None,
-    limit: Annotated[int | None, typer.Option(metavar="N", help="The most resources to list.")] = None,
+    limit: Annotated[int | None, typer.Option(metavar="COUNT", help="The most resources to list.")] = None,
     *,
     filters: ResourceFilterOptions,
     output: OutputOptions,
@@ -34,7 +34,7 @@ def find(
 ) -> None:
     """List the resources that have an IP address, a host name, a part of a name or a tag.
 
-    Example: awsrel-pg find 10.0.1.5
+    Example: awsrel-pg find 10.14.2.4
     """
     output.give(awsrel_pg.find(text, tags=tag, limit=limit, **filters, **database), print_find)
 

@@ -40,7 +40,7 @@ def impact(
 ) -> None:
     """List what would be affected if some resources were lost, and how badly.
 
-    Example: awsrel-pg impact subnet-8b09e3100cffd547a
+    Example: awsrel-pg impact arn:aws:sqs:us-east-1:111122223333:jobs
     """
     answer = awsrel_pg.impact(
         resources, depth=depth, mentions=mentions, past_effects=past_effects, limit=limit, **filters, **database

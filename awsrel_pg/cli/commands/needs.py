@@ -25,7 +25,7 @@ def needs(
     resource: ResourceArgument,
     depth: Annotated[int | None, typer.Option(metavar="STEPS", help="Stop after this many steps.")] = None,
     past_effects: Annotated[
-        bool, typer.Option("--past-effects", help="Also list what is behind it but could be lost with no effect.")
+        bool, typer.Option("--past-effects", help="Also list what it is linked to but could lose with no effect.")
     ] = False,
     limit: Annotated[int | None, typer.Option(metavar="COUNT", help="The most resources to list.")] = None,
     draw: DrawOption = None,
@@ -35,7 +35,9 @@ def needs(
     output: OutputOptions,
     database: DatabaseOptions,
 ) -> None:
-    """List what is behind a name or service. For --check, a finding is something needed that has no row.
+    """List what a resource, such as a DNS name or a service, depends on.
+
+    --check fails if it needs something that is gone or not synced.
 
     Example: awsrel-pg needs www.prod.acme.example
     """

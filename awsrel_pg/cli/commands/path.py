@@ -36,9 +36,11 @@ def path(
     output: OutputOptions,
     database: DatabaseOptions,
 ) -> None:
-    """Show a shortest connection between two resources. The filters narrow each end that they fit.
+    """Show a shortest connection between two resources.
 
-    Example: awsrel-pg path alias/data private-a --account 111122223333 --region us-east-1
+    A filter applies to both ends, except where it would leave an end with no match.
+
+    Example: awsrel-pg path cdn.prod.acme.example ledger-1 --account 111122223333
     """
     answer = awsrel_pg.path(a, b, directed=directed, limit=limit, **filters, **database)
     if draw:
@@ -56,4 +58,4 @@ def print_path(answer: "Answer") -> None:
         lines.append(Line(thing, link_words(row, before["table"]), f"{'→' if effect else reference_arrow(row)} "))
     print_lines(lines)
     if effect:
-        say("The effect on the first of losing the last: ", effect_words(effect), ".")
+        say("If the last of these is lost, the effect on the first is: ", effect_words(effect), ".")

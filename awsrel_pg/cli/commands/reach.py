@@ -47,7 +47,7 @@ def reach(
 ) -> None:
     """Say whether a source can reach a target over the network, and what lets it through or blocks it.
 
-    With --check, anything but blocked is a finding. The filters narrow each end that they fit.
+    --check fails unless it is blocked. A filter applies to both ends, except where it would leave an end with no match.
 
     Example: awsrel-pg reach internet bastion --port 22 --account 111122223333 --region us-east-1
     """

@@ -23,11 +23,12 @@ SEVERAL = "Repeatable, or separated by commas."
 
 def run(
     skip_tables: Annotated[
-        list[str] | None, typer.Option(metavar="GLOB", help=f"Tables not to scan; they stay targets. {SEVERAL}")
+        list[str] | None,
+        typer.Option(metavar="GLOB", help=f"Tables not to scan. Others can still refer to them. {SEVERAL}"),
     ] = None,
     skip_columns: Annotated[
         list[str] | None,
-        typer.Option(metavar="GLOB", help=f"column, table.column or a JSON path below either, not to scan. {SEVERAL}"),
+        typer.Option(metavar="GLOB", help=f"A column, table.column or JSON path not to scan. {SEVERAL}"),
     ] = None,
     types: Annotated[
         list[str] | None,
@@ -38,18 +39,18 @@ def run(
         list[Path] | None, typer.Option(metavar="FILE", help="Your own rules, in the catalog's format. Repeatable.")
     ] = None,
     jobs: Annotated[int | None, typer.Option(help="Worker processes. Default: one for each core, up to four.")] = None,
-    full: Annotated[bool, typer.Option("--full", help="Check every stored edge, whatever earlier runs noted.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Scan every row, not only those that have changed.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Report what would change, and keep nothing.")] = False,
-    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Do only part I, from 1, of N parts.")] = None,
+    shard: Annotated[str | None, typer.Option(metavar="I/N", help="Do only part I of N, such as 1/4.")] = None,
     wait: Annotated[bool, typer.Option("--wait", help="Wait for another run to finish, instead of exiting 3.")] = False,
     dsn: DsnOption = None,
     config: ConfigOption = None,
     schema: SchemaOption = None,
     output_format: FormatOption = Format.table,
 ) -> None:
-    """Update the edges from the synced rows. Run it after each sync.
+    """Update the graph from the synced rows. Run it after each sync.
 
-    Example: awsrel-pg run --dsn postgresql://localhost/cloudquery --skip-tables 'aws_cloudtrail_*'
+    Example: awsrel-pg run --dsn postgresql://localhost/cloudquery
     """
     import awsrel_pg
     from awsrel_pg.config import load
@@ -107,8 +108,8 @@ def _summary_lines(summary: "Summary") -> Iterator[str]:
     if summary.ignored_views:
         yield f"Not read, because they are not tables: {some(summary.ignored_views)}"
     if summary.unreadable_tables:
-        yield f"Unreadable, so counted as not synced: {', '.join(summary.unreadable_tables)}"
+        yield f"These tables are unreadable, so they count as not synced: {', '.join(summary.unreadable_tables)}"
     if summary.kept_tables:
-        yield f"Not synced, so their adopted edges were kept: {some(summary.kept_tables)}"
+        yield f"These tables are not synced, so their adopted edges were kept: {some(summary.kept_tables)}"
     if summary.dry_run:
         yield "This was a dry run: nothing was kept."

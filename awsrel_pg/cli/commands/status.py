@@ -1,5 +1,6 @@
 """The `status` command."""
 
+import sys
 from dataclasses import asdict
 from datetime import UTC
 from typing import TYPE_CHECKING, Annotated
@@ -10,8 +11,9 @@ import awsrel_pg
 from awsrel_pg.cli.help import Group
 from awsrel_pg.cli.options import ConfigOption, DsnOption, Format, FormatOption, SchemaOption
 from awsrel_pg.cli.output import print_json, print_rows
+from awsrel_pg.cli.terminal import say
 from awsrel_pg.config.dsn import choose_dsn
-from awsrel_pg.text import printable, some
+from awsrel_pg.text import some
 
 if TYPE_CHECKING:
     from awsrel_pg.job.status import RunRecord
@@ -23,7 +25,7 @@ COLUMNS = ("run", "started", "outcome", "seconds", "edges", "added", "removed", 
 def status(
     check: Annotated[bool, typer.Option("--check", help="Exit 1 unless the graph is current.")] = False,
     max_age: Annotated[
-        str | None, typer.Option(metavar="AGE", help="It is not current if its rows are older than this, such as 36h.")
+        str | None, typer.Option(metavar="AGE", help="Count rows older than this, such as 36h, as a problem.")
     ] = None,
     allow_partial: Annotated[
         bool, typer.Option("--allow-partial", help="Report a sync that looks partial, but do not fail --check for it.")
@@ -35,7 +37,7 @@ def status(
     schema: SchemaOption = None,
     output_format: FormatOption = Format.table,
 ) -> None:
-    """Say whether the graph is that of the rows now synced, and show the last runs.
+    """Say whether the graph is up to date with the synced rows, and show the last runs.
 
     Example: awsrel-pg status --check --max-age 36h
     """
@@ -51,7 +53,8 @@ def status(
         lines += found.problems.values()
         if found.kept_tables:
             lines.append(f"Adopted edges are kept, unchecked, until these are synced: {some(found.kept_tables)}.")
-        typer.echo("\n".join(map(printable, lines)), err=output_format is Format.csv)
+        for line in lines:
+            say(line, hanging="  ", file=sys.stderr if output_format is Format.csv else None)
         if found.runs or output_format is Format.csv:
             print_rows(list(map(_row, found.runs)), COLUMNS, output_format)
     if check and found.problems.keys() - ({"partial_sync"} if allow_partial else set()):

@@ -25,10 +25,10 @@ def transform(
         list[Path],
         typer.Argument(metavar="CONFIG...", help="CloudQuery YAML with basic transformers: files or directories."),
     ],
-    to_schema: Annotated[str, typer.Option("--to-schema", help="The schema to publish in. It is created if need be.")],
+    to_schema: Annotated[str, typer.Option(metavar="SCHEMA", help="The schema to publish in, created if need be.")],
     to_dsn: Annotated[
         str | None,
-        typer.Option("--to-dsn", envvar="AWSREL_TO_DSN", help="The database to publish in. Default: the synced one."),
+        typer.Option(metavar="DSN", envvar="AWSREL_TO_DSN", help="The database to publish in. Default: the same."),
     ] = None,
     tables: Annotated[
         list[str] | None, typer.Option("--tables", metavar="GLOB", help=f"Publish only these tables. {SEVERAL}")
@@ -41,7 +41,7 @@ def transform(
     ] = False,
     tables_json: Annotated[
         list[Path] | None,
-        typer.Option("--tables-json", help="More sensitive columns, as `cloudquery tables` writes them. Repeatable."),
+        typer.Option(metavar="FILE", help="More sensitive columns, as `cloudquery tables` writes them. Repeatable."),
     ] = None,
     allow_missing: Annotated[
         bool,

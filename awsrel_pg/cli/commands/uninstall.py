@@ -9,6 +9,7 @@ import awsrel_pg
 from awsrel_pg.cli.help import Group
 from awsrel_pg.cli.options import DatabaseOptions, Format, FormatOption
 from awsrel_pg.cli.output import print_json, print_rows
+from awsrel_pg.cli.terminal import say
 from awsrel_pg.errors import Refused
 from awsrel_pg.text import printable
 
@@ -17,6 +18,7 @@ GROUP = Group.MANAGE
 
 def uninstall(
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Report what would be removed, and keep it.")] = False,
     output_format: FormatOption = Format.table,
     *,
     database: DatabaseOptions,
@@ -25,8 +27,8 @@ def uninstall(
 
     Example: awsrel-pg uninstall --yes
     """
-    removal = awsrel_pg.uninstall(**database, dry_run=not yes)
-    if removal.removed and not yes:
+    removal = awsrel_pg.uninstall(**database, dry_run=dry_run or not yes)
+    if removal.removed and not (yes or dry_run):
         what = "the history, but not the adopted table" if removal.left_adopted_table else "the edges and their history"
         _confirm(f'Remove {len(removal.removed)} objects from schema "{removal.schema}", with {what}?')
         removal = awsrel_pg.uninstall(**database)
@@ -36,7 +38,8 @@ def uninstall(
         print_rows([{"removed": name} for name in removal.removed], ["removed"], output_format)
     else:
         left = " The adopted table stays." if removal.left_adopted_table else ""
-        print(printable(f'Removed {len(removal.removed)} objects from schema "{removal.schema}".{left}'))
+        verb = "Would remove" if dry_run else "Removed"
+        say(f'{verb} {len(removal.removed)} objects from schema "{removal.schema}".{left}')
 
 
 def _confirm(question: str) -> None:

@@ -8,6 +8,7 @@ import awsrel_pg
 from awsrel_pg.cli.help import Group
 from awsrel_pg.cli.options import DatabaseOptions, Format, FormatOption
 from awsrel_pg.cli.output import print_rows
+from awsrel_pg.cli.terminal import say
 
 GROUP = Group.MANAGE
 
@@ -26,4 +27,7 @@ def upgrade(
     Example: awsrel-pg upgrade --adopt
     """
     revision = awsrel_pg.upgrade(**database, adopt=adopt)
-    print_rows([{"revision": revision}], ["revision"], output_format)
+    if output_format is Format.table:
+        say(f"The schema is up to date, at revision {revision}.")
+    else:
+        print_rows([{"revision": revision}], ["revision"], output_format)

@@ -346,9 +346,9 @@ begin
     perform awsrel_require(
         length(action) <= 200 and action ~ '\S', 'Give an action such as s3:GetObject, or read, write or admin.'
     );
-    if action ~ '^\s*(arn:|s3://)' then
+    if action ~ '^\s*(arn:|s3://)' or action !~* ':|^(read|write|admin|\*)$' and resource ~ '^[a-z0-9-]+:[A-Z][A-Za-z]+$' then
         perform awsrel_require(
-            false, 'The action is a resource. The command takes the action first; the SQL function, the resource.'
+            false, 'The action is a resource. The command takes the action first, and the SQL function the resource first.'
         );
     end if;
     asked := awsrel_iam_resource_typed(resource, wanted, in_account, in_region, in_table, picked);

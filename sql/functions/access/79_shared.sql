@@ -230,6 +230,7 @@ declare
     guardrails text[];
     synced constant text[] := array(select t.table_name from awsrel_tables t where t.scanned);
 begin
+    in_account := awsrel_account_id(in_account);
     perform awsrel_iam_begin(picked);
     perform awsrel_require_place(in_account, in_region, picked);
     accounts := awsrel_iam_synced_accounts(picked);

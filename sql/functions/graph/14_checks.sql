@@ -136,7 +136,7 @@ return awsrel_require(
         where (in_account is null or r.account_id = in_account) and (in_region is null or r.region = in_region)
     ),
     'Nothing is synced in ' || awsrel_plain(concat_ws(' and ', 'account ' || in_account, 'region ' || in_region))
-        || '. Give an account as its 12-digit id, and a region as in us-east-1.'
+        || '. Give an account by its 12-digit id or its name, and a region as in us-east-1.'
 );
 
 create function awsrel_note_cut(cut text) returns void

@@ -36,9 +36,14 @@ begin
     where abs(length(name) - length(letters)) <= 3 and likeness.score >= 0.5
     order by likeness.score desc, t.table_name in (select table_name from awsrel_tables) desc, t.table_name
     limit 1;
+    tables := array(select table_name from awsrel_tables where starts_with(table_name, 'aws_' || letters || '_') order by 1);
     perform awsrel_require(false, format(
         'No table or type of resource is called "%s". %s', awsrel_plain(left(word, 200)),
-        coalesce('Did you mean ' || awsrel_plain(nearest) || '?', 'Give one such as aws_iam_roles, iam_roles or roles.')
+        case
+            when tables <> '{}' then 'Give one of that service''s tables: ' || awsrel_some(tables) || '.'
+            when nearest is not null then 'Did you mean ' || awsrel_plain(nearest) || '?'
+            else 'Give one such as aws_iam_roles, iam_roles or roles.'
+        end
     ));
     return null;
 end

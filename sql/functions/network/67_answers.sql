@@ -45,7 +45,7 @@ declare
     );
 begin
     if absent <> '{}' then
-        raise notice 'The internet may reach more, since these tables are not synced or not whole: %.',
+        raise notice 'The internet may reach more, since these tables are not synced or may lack rows: %.',
             awsrel_some(absent);
     end if;
 end

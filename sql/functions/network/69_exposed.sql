@@ -197,6 +197,7 @@ declare
     asked int4multirange;
     tables text[];
 begin
+    in_account := awsrel_account_id(in_account);
     perform awsrel_net_begin(sync_group), awsrel_require_place(in_account, in_region, sync_group);
     asked := awsrel_net_asked_ports(only_protocol, port);
     tables := awsrel_tables_named(in_table);

@@ -226,14 +226,16 @@ begin
 end
 $$;
 
--- The lines of a message that lists resources. Each starts with the name, and ends with what tells it from the rest.
+-- The lines of a message that lists resources. A name, account or region is left out if the identifier shows it.
 create function awsrel_listing(nodes awsrel_node[]) returns text stable
 return (
     select string_agg(
         E'\n  ' || awsrel_plain(concat_ws(
-            '  ', nullif(n.name, n.identifier), n.table_name,
-            coalesce(awsrel_account_name(n.account_id, null) || ' (' || n.account_id || ')', n.account_id),
-            n.region, n.identifier,
+            '  ', n.table_name, case when strpos(n.identifier, n.name) = 0 then n.name end,
+            awsrel_account_name(n.account_id, null),
+            case when strpos(n.identifier, n.account_id) = 0 then n.account_id end,
+            case when strpos(n.identifier, n.region) = 0 then n.region end,
+            n.identifier,
             case when n.key = n.table_name || '/' || n.cq_id and n.identifier <> n.cq_id::text then n.cq_id end
         )),
         '' order by n.ordinality

@@ -214,7 +214,7 @@ begin
             shared_keys := '{}';
             raise notice 'One of the two also depends on the other, by a route that --directed shows.';
         elsif shared_keys <> '{}' then
-            raise notice 'Neither depends on the other. They only share a neighbour: %.', awsrel_some(array(
+            raise notice 'Neither depends on the other. They are only connected through %.', awsrel_some(array(
                 select awsrel_called(h.node) from unnest(route) h where (h.node).key = any(shared_keys)
             ));
         end if;

@@ -191,6 +191,7 @@ declare
     maybe_claimable bigint := 0;
     not_synced bigint := 0;
 begin
+    in_account := awsrel_account_id(in_account);
     perform awsrel_begin(picked), awsrel_require_place(in_account, in_region, picked);
     for line in
         select (array_agg(holder order by (holder).rank, (holder).cq_id))[1] as holder,
@@ -235,18 +236,18 @@ begin
         end if;
     end loop;
     if uncertain > 0 then
-        raise notice 'Left out % whose target may be another account''s, or lost by a partial sync; '
+        raise notice 'References whose target may belong to another account, or be missing from a partial sync: %. '
             '--include-uncertain lists them.', uncertain;
     end if;
     if maybe_claimable > 0 then
         raise notice 'Of those, % send traffic to a name that a stranger could claim if nobody has it.', maybe_claimable;
     end if;
     if mentioned > 0 then
-        raise notice 'Left out % that only mention what is gone, as a tag does; --mentions lists them.', mentioned;
+        raise notice 'References that only mention what is gone, as a tag does: %. --mentions lists them.', mentioned;
     end if;
     if not_synced > 0 then
-        raise notice 'Could not check % whose target''s table has no rows from its account and region; see coverage.',
-            not_synced;
+        raise notice 'References that could not be checked, because nothing of the target''s type is synced from its '
+            'account and region: %. `awsrel-pg coverage` lists them.', not_synced;
     end if;
 end
 $$;

@@ -23,8 +23,10 @@ declare
     idle awsrel_idle[];
     tags_by_id jsonb;
     not_synced text[] := '{}';
+    users_not_synced text[] := '{}';
     caveats text[] := '{}';
 begin
+    in_account := awsrel_account_id(in_account);
     perform awsrel_begin(picked), awsrel_require_place(in_account, in_region, picked),
             awsrel_require(idle_days between 1 and 36500, 'The idle days must be from 1 to 36,500.');
     kinds := awsrel_kinds_named(kinds);
@@ -34,7 +36,8 @@ begin
         case when not exists (select from awsrel_derivation) then 'no run has followed the upgrade' end
     ], null);
     if rows_changed then
-        raise notice 'Nothing is verified, because the synced rows have changed since the last run. Run again.';
+        raise notice 'Nothing is verified, because the synced rows have changed since the last run. '
+            'Run `awsrel-pg run`.';
     end if;
     unread := (
         select jsonb_object_agg(kind, found)
@@ -55,7 +58,11 @@ begin
                 'Cannot check %s: %s. `awsrel-pg tables --kind %1$s` lists the tables to sync, '
                     'and --include-left-out lists the kind unverified.', status.kind, status.reason
             ));
-            raise notice 'Left out %: %.', status.kind, status.reason;
+            if status.absent_tables <> '{}' then
+                users_not_synced := users_not_synced || status.kind;
+            else
+                raise notice 'Left out %: %.', status.kind, status.reason;
+            end if;
             continue;
         end if;
 
@@ -138,13 +145,17 @@ begin
         order by (j.node).account_id, (j.node).region, (j.node).name collate "C", (j.node).key collate "C";
     end loop;
 
+    if users_not_synced <> '{}' then
+        raise notice 'Left out %: some tables that could use them are not synced. `awsrel-pg tables --kind KIND` lists '
+            'the tables to sync.', array_to_string(users_not_synced, ', ');
+    end if;
     if not_synced <> '{}' then
-        raise notice 'Left out because their own tables are not synced: %.', array_to_string(not_synced, ', ');
+        raise notice 'Left out %: their own tables are not synced.', array_to_string(not_synced, ', ');
     end if;
     for status in select distinct caveat from unnest(caveats) caveat where caveat is not null order by 1 loop
         raise notice '%', status.caveat;
     end loop;
-    raise notice 'Not seen: wildcards in policies, application code and unsynced accounts.';
+    raise notice 'Not seen: application code, policies that match only by a wildcard, and accounts that are not synced.';
 end
 $$;
 

@@ -250,6 +250,7 @@ declare
     is_cut boolean;
     has_doubts constant boolean := awsrel_in_doubt(null, null, null, null);
 begin
+    in_account := awsrel_account_id(in_account);
     perform awsrel_require_graph(picked), awsrel_begin(null),
             awsrel_require(since is null or picked is null, 'Give --since or --sync-group, not both.');
     if not exists (

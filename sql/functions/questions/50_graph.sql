@@ -39,6 +39,7 @@ declare
     near awsrel_hop[];
     cut text;
 begin
+    in_account := awsrel_account_id(in_account);
     perform awsrel_begin(picked),
             awsrel_require(coalesce(max_rows, 1) >= 1, 'The limit must be at least 1.'),
             awsrel_require(resource is not null or num_nonnulls(in_table, max_depth) = 0,

@@ -108,6 +108,7 @@ def test_ways_to_give_an_action(module_dsn, action, expected):
         ("s3:GetObject", QUEUE, "does not authorise s3:GetObject on"),
         ("s3:ListBucket", f"{BUCKET}/key", "does not authorise s3:ListBucket on"),
         (QUEUE, SEND, "The action is a resource"),
+        ("jobs", SEND, "The action is a resource"),
         (SEND, "jbos", "No resource matches"),
     ],
 )
