@@ -1,5 +1,5 @@
 # A GitHub Actions workflow that comments on each pull request with what its Terraform plan would break, and fails if
-# anything would. Copy it to .github/workflows/. docs/plan.md says how to make the database role, which can only read.
+# anything would. Copy it to .github/workflows/. docs/operations.md has the grants for a role that can only read.
 name: Terraform plan
 on: pull_request
 

@@ -12,7 +12,7 @@ from tests.support.rows import Row
 from tests.support.runs import NEW, OLD, ROOT, T, first_sync, next_sync, objects, problems
 from tests.support.syncs import ONE, TWO, edges, links, queue, sync
 
-FOR_THE_JOB, FOR_READERS = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.DOTALL)
+FOR_THE_JOB, FOR_READERS, _ = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.DOTALL)
 
 
 class TestPrivileges:

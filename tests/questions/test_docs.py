@@ -1,45 +1,50 @@
-"""The examples in the docs run and find something, and the reference names what there is."""
+"""The examples in the docs print what they show, and the reference names what there is."""
 
+import dataclasses
+import inspect
 import re
 import shlex
-from pathlib import Path
+import shutil
 
 import psycopg
 import pytest
 from typer.testing import CliRunner
 
+import awsrel_pg
 from awsrel_pg.cli import app
 from awsrel_pg.cli.commands.coverage import CAUSES
 from awsrel_pg.questions.effects import EFFECTS
 from awsrel_pg.questions.link_words import IMPLIED
 from awsrel_pg.rules.unused import load_kinds
+from tests.support import manual
 
-DOCS = Path(__file__).parents[2] / "docs"
-
-
-def examples(language, page="cookbook.md"):
-    return re.findall(rf"^```{language}\n(.*?)^```", (DOCS / page).read_text(encoding="utf-8"), re.M | re.S)
+DOCS = manual.ROOT / "docs"
 
 
-@pytest.mark.parametrize("command", "".join(examples("console")).splitlines())
-def test_commands(day2, command, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    result = CliRunner().invoke(app, shlex.split(command.removeprefix("$ awsrel-pg")), env={"AWSREL_DSN": day2})
-    assert result.exit_code == 0, result.exception
-    assert result.stdout.count("\n") > 2 or (tmp_path / "graph.html").exists()
+def examples(language, page):
+    return [code for its_language, code, _ in manual.examples(f"docs/{page}") if its_language == language]
 
 
-@pytest.mark.parametrize("query", examples("sql"), ids=lambda query: query.partition("\n")[0])
-def test_queries(day2, query):
-    with psycopg.connect(day2) as connection:
-        assert connection.execute(query).fetchall()
+@pytest.mark.parametrize(
+    ("language", "code", "output"),
+    [
+        pytest.param(*example, id=f"{page}: {example[1].splitlines()[0][:50]}")
+        for page in ("README.md", "docs/cookbook.md")
+        for example in manual.examples(page)
+    ],
+)
+def test_an_example_prints_what_is_shown(day2, tmp_path, language, code, output):
+    shutil.copy(manual.ROOT / "awsrel_pg/demo/plan.json", tmp_path)
+    assert manual.printed(language, code, day2, tmp_path) == (code if language == "console" else output)
 
 
-def test_python(day2, monkeypatch, capsys):
-    monkeypatch.setenv("AWSREL_DSN", day2)
-    (script,) = examples("python")
-    exec(script, {})
-    assert ":function:worker\n" in capsys.readouterr().out
+def test_the_python_page_has_every_function_argument_and_field():
+    page = (DOCS / "python.md").read_text(encoding="utf-8")
+    names = set(awsrel_pg.__all__)
+    for public in (getattr(awsrel_pg, name) for name in awsrel_pg.__all__):
+        if inspect.isfunction(public) or dataclasses.is_dataclass(public):
+            names |= set(inspect.signature(public).parameters)
+    assert names - set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", page)))) == set()
 
 
 def test_the_reference_names_every_kind_and_cause():
