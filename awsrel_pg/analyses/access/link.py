@@ -51,6 +51,8 @@ def _sources() -> Iterator[Values]:
     for one in inputs():
         needs_all = [column for column in one.reader.columns if column not in one.needs_one]
         yield one.reader.table, one.kind, one.describes, one.service, needs_all, list(one.needs_one), one.is_required
+    for table in catalog("unsynced")["policies"]:
+        yield f"aws_{table}", "unsynced", "", None, [], [], False
 
 
 def _resource_types(iam: Any, services: list[str]) -> Iterator[Values]:
@@ -61,6 +63,8 @@ def _resource_types(iam: Any, services: list[str]) -> Iterator[Values]:
             name.lower(): _shapes(iam.resources.get_resource_type_details(service, name)["arn"])
             for name in iam.resources.get_resource_types_for_service(service)
         }
+        if service == "lambda":  # AWS lists a function's actions once, though they take an alias or a version too.
+            shapes["function"] += shapes.get("function alias", [])
         for name in iam.actions.get_actions_for_service(service):
             action = iam.actions.get_action_details(service, name)
             for resource_type in action["resourceTypes"]:

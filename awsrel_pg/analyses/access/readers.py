@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import orjson
 
-from awsrel_pg.analyses.access import grants
+from awsrel_pg.analyses.access import grants, offers
 from awsrel_pg.analyses.access.catalog import Source, catalog, policy_sources
 from awsrel_pg.analyses.access.documents import Document, read_document, resource_named, unreadable
 from awsrel_pg.analyses.access.tables import ATTACHMENTS, NAMES, POLICIES, PRINCIPALS, SETTINGS, STATEMENTS
@@ -61,6 +61,7 @@ def inputs() -> list[Input]:
 def readers() -> list[Reader]:
     return [
         *(one.reader for one in inputs()),
+        *offers.readers(),
         Reader("aws_s3_bucket_ownership_controls", ("bucket_arn", "object_ownership"), _read_ownership),
         Reader("aws_s3_bucket_object_grants", ("bucket_arn", "object_key", "grantee_id", "permission"), _read_object),
         Reader("aws_ec2_images", ("arn", "public", "owner_id"), _read_image),

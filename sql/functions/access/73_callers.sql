@@ -183,6 +183,10 @@ begin atomic
         select '', 'null'
         from awsrel_fact_inputs i
         where (i.analysis, i.table_name, i.state) = ('tags', of_table, 'read')
+            and not exists (
+                select from awsrel_unread_rows(moment) u
+                where (u.row_id, u.row_table, u.analysis) = (of_row, of_table, 'tags')
+            )
     ) keys, unnest(families) family;
 end;
 

@@ -5,9 +5,7 @@ language plpgsql stable as $$
 begin
     perform awsrel_require_details();
     perform awsrel_begin(picked);
-    perform awsrel_require(
-        exists (select from awsrel_iam_reference), 'No run has read the policies yet. Run `awsrel-pg run`.'
-    );
+    perform awsrel_require_facts(picked);
     perform awsrel_require(
         exists (select from awsrel_iam_services),
         'No users, roles or policies are synced, so nothing can be said about access. '
@@ -38,7 +36,7 @@ begin
         end as reason
         from awsrel_iam_sources s
         join awsrel_fact_inputs i on (i.analysis, i.table_name) = ('access', s.table_name)
-        where s.kind <> 'other'
+        where s.kind not in ('other', 'unsynced')
             and (has_doubts
                  or s.describes not in (select t.table_name from awsrel_tables t where t.scanned and t.row_count = 0))
     )

@@ -295,7 +295,9 @@ end
 $$;
 
 -- The tables that could give more access to a resource: to anyone, or to the principal of one decision.
-create function awsrel_iam_gaps_about(resource awsrel_iam_resource, decision awsrel_iam_decision, picked text)
+create function awsrel_iam_gaps_about(
+    resource awsrel_iam_resource, part text, decision awsrel_iam_decision, picked text
+)
 returns table (table_name text, reason text)
 language plpgsql stable as $$
 declare
@@ -313,6 +315,8 @@ begin
     end
     union all
     select unnest(awsrel_iam_unread_policies(resource, moment)), 'its policy is missing or malformed'
+    union all
+    select * from awsrel_iam_unevaluated(resource, part, moment)
     union all
     -- Every account has roles, if only those of AWS's own services.
     select 'aws_iam_roles', 'nothing from account ' || coalesce(resource.account_id, 'of this resource')
@@ -376,7 +380,9 @@ begin
     select coalesce(array_agg(distinct g.table_name), '{}') as tables,
            coalesce(array_agg(distinct g.table_name || ' (' || g.reason || ')'), '{}') as described
     into gaps
-    from awsrel_iam_gaps_about(thing, case when party is not null and not via_roles then decisions[1] end, picked) g;
+    from awsrel_iam_gaps_about(
+        thing, asked.part, case when party is not null and not via_roles then decisions[1] end, picked
+    ) g;
     perform awsrel_iam_note_gaps('Others may have access too', gaps.described);
     if thing.row_table = 'aws_s3_buckets' and awsrel_iam_may_have_acls(thing.arn, moment) then
         raise notice 'This bucket may have ACLs enabled. Of its objects'' own ACLs, only the public grants in '

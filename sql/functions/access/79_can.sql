@@ -179,6 +179,13 @@ begin
         ))
     end;
     perform awsrel_iam_note_gaps('It may have more access', gaps.described);
+    perform awsrel_iam_note_gaps('It may have access that is not evaluated', array(
+        select s.row_table collate "default" from awsrel_detail_access_settings(awsrel_now(picked)) s
+        where s.setting in ('offered_by', 'entered_by')
+        union
+        select unnest(awsrel_iam_unsynced_policies()) || ' (their own policies are not synced)'
+        order by 1
+    ));
     guardrails := awsrel_iam_guardrails(awsrel_now(picked));
 
     return query

@@ -3,8 +3,9 @@
 create function awsrel_iam_synced_accounts(picked text) returns text[] stable set enable_seqscan = on
 return array(
     select distinct r.account_id from awsrel_targets(picked) r
-    -- An organisation's tables list accounts that need not be synced.
+    -- These tables list an organisation's members, which need not be synced.
     where r.account_id <> '' and r.table_name not like 'aws\_organizations%'
+        and r.table_name not like 'aws\_computeoptimizer%'
 );
 
 -- Whether a party is one of the synced accounts, or belongs to one.
@@ -261,6 +262,12 @@ begin
         select distinct g.describes || ' (not synced)' from awsrel_iam_gaps(picked) g
         where not awsrel_iam_is_identity(g.kind) and g.describes <> all(synced) order by 1
     ));
+    perform awsrel_iam_note_gaps('Resources may be shared in ways that were not seen', array(
+        select l.table_name || ' (not read)' from awsrel_lacking('access') l
+        where l.table_name in ('aws_ram_resources', 'aws_ec2_vpc_endpoint_service_permissions')
+        union all
+        select unnest(awsrel_iam_unsynced_policies()) || ' (their own policies are not synced)'
+    ));
     perform awsrel_iam_note_gaps('A bucket that is listed as public may be blocked', array(
         select g.table_name || ' (' || g.reason || ')'
         from awsrel_iam_gaps(picked) g
@@ -282,6 +289,29 @@ begin
     )
     order by d.principal_type <> 'public', not s.any_subject, d.principal collate "C", (d.resource).arn collate "C";
 
+    return query
+    with offers as (
+        select * from awsrel_iam_offers(accounts, picked, moment) o
+        where o.party is not null and not awsrel_iam_is_ours(o.party, accounts, picked)
+            and (in_account is null or (o.resource).account_id = in_account)
+            and (in_region is null or (o.resource).region = in_region)
+            and not (only_new and ((o.resource).arn, o.party) in (
+                select (old.resource).arn, old.party from awsrel_iam_offers(accounts, null, awsrel_before()) old
+                where old.party is not null
+            ))
+    )
+    select (o.resource).row_table, (o.resource).row_id, (o.resource).arn, (o.resource).name, (o.resource).account_id,
+           (o.resource).region, who, case o.party when '*' then 'public' else split_part(o.party, ':', 1) end,
+           'conditional', '{}'::text[], '{}'::text[],
+           array_agg('through ' || o.offer order by o.offer), false,
+           exists (
+               select from awsrel_iam_setting('listed_organization', coalesce(awsrel_arn_account(who), who), moment)
+           ),
+           '[]'::jsonb, guardrails
+    from offers o, awsrel_iam_party_name(o.party) who
+    group by o.resource, o.party, who
+    order by o.party <> '*', who collate "C", (o.resource).arn collate "C";
+
     -- What was not read has rows too, so that a script does not take it for private.
     return query
     with gaps as (
@@ -301,9 +331,27 @@ begin
             and (in_account is null or (u.resource).account_id = in_account)
             and (in_region is null or (u.resource).region = in_region)
         union all
+        select * from (
+            select b, 'its policy leaves the decision to its access points, whose policies are not synced'
+            from awsrel_iam_delegating_buckets(picked, moment) b
+            union all
+            select o.resource, format('it is in %s, whose principals were not read', o.offer)
+            from awsrel_iam_offers(accounts, picked, moment) o
+            where o.party is null
+                and exists (select from awsrel_lacking('access') l where l.table_name = 'aws_ram_principals')
+        ) doubted (resource, problem)
+        where (in_account is null or (resource).account_id = in_account)
+            and (in_region is null or (resource).region = in_region)
+        union all
         select awsrel_iam_resource(g.describes, null, g.table_name, null, null, null),
                format('%s is %s', g.table_name, g.reason)
         from gaps g
+        union all
+        -- The other tables are optional, so only a row that is there and could not be read is a gap.
+        select distinct awsrel_iam_resource(u.row_table, null, u.row_table, null, null, null),
+               format('%s has rows that could not be read', u.row_table)
+        from (select row_table collate "default" from awsrel_unread_rows(moment) where analysis = 'access') u
+        where u.row_table not in (select s.table_name from awsrel_iam_sources s where s.kind <> 'unsynced')
     )
     select (u.resource).row_table, (u.resource).row_id, (u.resource).arn, (u.resource).name, (u.resource).account_id,
            (u.resource).region, '(unknown)', 'unknown', 'unknown', '{}'::text[], '{}'::text[], array[u.problem],

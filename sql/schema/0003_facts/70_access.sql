@@ -108,8 +108,8 @@ create table awsrel_iam_arn_forms (
 -- The synced tables that access is read from.
 create table awsrel_iam_sources (
     table_name text not null,
-    kind text not null,  -- a kind of policy, or else principal, attachment or block
-    describes text not null,  -- the table of what it is about
+    kind text not null,  -- a kind of policy, or else principal, attachment, block or unsynced
+    describes text not null,  -- the table of what it is about; empty for unsynced
     service text,
     needs_all text[] not null,  -- columns
     needs_one text[] not null,
