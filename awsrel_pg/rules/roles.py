@@ -1,6 +1,7 @@
 """What catalog/questions says of each table: what its rows are, and what its fields mean."""
 
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib.resources import files
@@ -37,6 +38,7 @@ class Meanings(Fact, frozen=True, kw_only=True):
 class Effects(Fact, frozen=True, kw_only=True):
     launched_from: Fields
     listens_to: Fields
+    admits: Fields
     breaks: Fields
     stops_receiving: Fields
     cannot_launch: Fields
@@ -44,7 +46,7 @@ class Effects(Fact, frozen=True, kw_only=True):
     sends_to: Fields
     serves: Fields
     serves_within: Fields
-    by_needed_table: dict[Literal["cannot_launch", "degraded"], Globs]
+    by_needed_table: dict[Literal["listens_to", "cannot_launch", "degraded"], Globs]
 
 
 class Shared(Fact, frozen=True, kw_only=True):
@@ -98,6 +100,13 @@ def table_rows(catalog: Catalog, parents: Mapping[str, tuple[str, ...]]) -> list
     losses = effects.pop("by_needed_table")
     unusual = (*facts.roles.listings, *facts.shared.shared_tables, *chain(*losses.values()))
     fields = msgspec.structs.asdict(facts.meanings) | effects | {"shared_fields": facts.shared.shared_fields}
+    described = {PREFIX + key for held in fields.values() for key in held}
+    absent_children = defaultdict(list)
+    for name, table in sorted(catalog.tables.items()):
+        is_missed = name not in parents and table.parent in parents and (table.refs or name in described)
+        is_in_every_version = len(table.keys) == len(catalog.versions)
+        if is_missed and is_in_every_version and role_of(name, catalog, parents) in ("resource", "part"):
+            absent_children[table.parent].append(name)
     return [
         {
             "table_name": name,
@@ -106,6 +115,7 @@ def table_rows(catalog: Catalog, parents: Mapping[str, tuple[str, ...]]) -> list
             "secondary": table.secondary,
             "id_prefixes": each(table.id_prefix),
             "shared": matches(facts.shared.shared_tables, name),
+            "absent_children": absent_children.get(name, []),
             "effect_of_loss": next((effect for effect, tables in losses.items() if matches(tables, name)), None),
             **{column: like(globs_for(name, held)) if name in parents else [] for column, held in fields.items()},
         }

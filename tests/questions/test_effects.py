@@ -1,5 +1,6 @@
 """What impact, needs and path say of effects."""
 
+import base64
 import json
 import random
 
@@ -303,3 +304,44 @@ def test_dependants_that_vanished_in_a_partial_sync_are_listed_and_marked(dsn):
         *((f"q{number}", "degraded", True) for number in range(20)),
     }
     assert command(dsn, "impact", "jobs").stdout.count("[vanished in a partial sync]") == 20
+
+
+def effects_of(dsn, lost):
+    return {one["identifier"]: one["effect"] for one in awsrel_pg.impact(arn(lost), dsn)}
+
+
+def test_a_group_that_lets_in_a_lost_one_only_stops_receiving(dsn):
+    web, app, db = group(1), group(2, 1), group(3, 2)
+    members = [instance(number, security_groups=[{"GroupId": ec2_id("sg", number)}]) for number in (1, 2, 3)]
+    build(dsn, [web, app, db, *members])
+    assert effects_of(dsn, web) == {
+        arn(members[0]): "breaks",
+        arn(app): "stops_receiving",
+        arn(members[1]): "stops_receiving",
+    }
+    needed = {one["identifier"]: one["effect"] for one in awsrel_pg.needs(arn(members[1]), dsn)}
+    assert needed == {arn(app): "breaks", arn(web): "stops_receiving"}
+
+
+def test_what_a_running_thing_needs_is_not_a_mild_loss(dsn):
+    jobs, role = queue("jobs"), row("aws_iam_roles", arn=f"arn:aws:iam::{A}:role/sender", account_id=A)
+    template = ec2("launch_templates", "launch-template", "launch_template_id", ec2_id("lt", 1))
+    script = base64.b64encode(f"worker --queue {arn(jobs)}".encode()).decode()
+    version = row("aws_ec2_launch_template_versions", template, arn=arn(template), **HERE, version_number=1,
+                  launch_template_data={"UserData": script})  # fmt: skip
+    scaling = made("autoscaling_groups", "autoscaling", "autoScalingGroup:1:autoScalingGroupName/asg",
+                   launch_template={"LaunchTemplateId": ec2_id("lt", 1)})  # fmt: skip
+    rule, audit = made("eventbridge_event_bus_rules", "events", "rule/rule", name="rule"), queue("audit")
+    target = row("aws_eventbridge_event_bus_targets", rule, **HERE, id="1", arn=arn(audit), role_arn=arn(role))
+    build(dsn, [jobs, role, template, version, scaling, rule, audit, target])
+    assert effects_of(dsn, jobs) == {arn(template): "breaks", arn(scaling): "breaks"}
+    assert effects_of(dsn, role) == {arn(rule): "breaks", arn(audit): "stops_receiving"}
+
+
+def test_an_answer_names_the_child_tables_that_were_left_out(dsn):
+    jobs, mappings = queue("jobs"), "aws_lambda_function_event_source_mappings"
+    build(dsn, [jobs, function("worker")])
+    for answer in (awsrel_pg.impact(arn(jobs), dsn), awsrel_pg.show(arn(jobs), dsn), awsrel_pg.needs("worker", dsn)):
+        assert said(answer, mappings)
+    build(dsn, [jobs, function("worker")], empty=[mappings])
+    assert not said(awsrel_pg.impact(arn(jobs), dsn), mappings)

@@ -278,7 +278,7 @@ def test_exactly_these_links_are_implied_and_each_is_found_from_both_ends(implie
         ("one", {}),
         ("of-web", {"web": "breaks"}),
         ("web", {"of-web": "breaks"}),
-        ("by-arn", {"script": "cannot_launch", "packed": "cannot_launch"}),
+        ("by-arn", {"script": "breaks", "packed": "breaks"}),
         ("snapshot", {"partner": "cannot_launch", "999999999999": "cannot_launch"}),
     ],
 )

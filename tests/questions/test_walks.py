@@ -13,11 +13,17 @@ from tests.questions.estates import HERE, arn, build, ec2_id, function, group, i
 from tests.support.rows import A, R, row
 
 
+def caller(number, *called):
+    """A security group that breaks without those that it may send to."""
+    rules = [{"UserIdGroupPairs": [{"GroupId": ec2_id("sg", other)} for other in called]}]
+    return group(number, ip_permissions_egress=rules)
+
+
 def test_random_graphs_agree_with_networkx(dsn):
     chance, graph = random.Random(6), nx.DiGraph()
     for size, density in ((12, 0.25), (30, 0.05), (40, 0.03)):
         graph = nx.disjoint_union(graph, nx.gnp_random_graph(size, density, chance, directed=True))
-    build(dsn, [group(number, *graph[number]) for number in graph])
+    build(dsn, [caller(number, *graph[number]) for number in graph])
     graph = nx.relabel_nodes(graph, "g{}".format)
     both_ways = graph.to_undirected()
     with session(dsn, None) as opened:
@@ -49,9 +55,9 @@ def test_random_graphs_agree_with_networkx(dsn):
 
 
 def test_an_answer_that_is_cut_says_so(dsn):
-    hub = [group(0), *(group(number, 0) for number in range(1, 60))]
-    chain = [group(1000), *(group(number, number - 1) for number in range(1001, 1210))]
-    build(dsn, [*hub, *chain, group(2000, 2001, 2002, 2003)])
+    hub = [caller(0), *(caller(number, 0) for number in range(1, 60))]
+    chain = [caller(1000), *(caller(number, number - 1) for number in range(1001, 1210))]
+    build(dsn, [*hub, *chain, caller(2000, 2001, 2002, 2003)])
     for answer, count, cut in (
         (awsrel_pg.show("g0", dsn, limit=59), 59, False),
         (awsrel_pg.show("g0", dsn, limit=58), 58, True),

@@ -18,6 +18,7 @@ begin atomic
         ('listens_to',      'gone',            'breaks'),
         ('listens_to',      'breaks',          'breaks'),
         ('listens_to',      'stops_receiving', 'stops_receiving'),
+        ('admits',          'gone',            'stops_receiving'),
         ('stops_receiving', 'gone',            'stops_receiving'),
         ('stops_receiving', 'breaks',          'stops_receiving'),
         ('stops_receiving', 'stops_receiving', 'stops_receiving'),
@@ -48,6 +49,7 @@ begin atomic
             select case
                 when source_column like any(f.launched_from) then 'launched_from'
                 when source_column like any(f.listens_to) then 'listens_to'
+                when source_column like any(f.admits) then 'admits'
                 when source_column like any(f.breaks) then 'breaks'
                 when source_column like any(f.stops_receiving) then 'stops_receiving'
                 when source_column like any(f.cannot_launch) then 'cannot_launch'

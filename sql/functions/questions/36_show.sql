@@ -54,7 +54,7 @@ declare
     policies awsrel_hop[];
     room integer;
 begin
-    perform awsrel_begin(sync_group);
+    perform awsrel_begin(sync_group), awsrel_note_absent_children();
     starts := awsrel_resolve(resource, in_account, in_region, in_table, sync_group);
     links := awsrel_walk(starts, meanings, max_depth, max_rows, sync_group, with_implied => true);
     -- Records have a limit of their own, so that a million objects cannot crowd out what uses their bucket.

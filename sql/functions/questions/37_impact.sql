@@ -33,15 +33,33 @@ begin atomic
     order by ordinality;
 end;
 
-create function awsrel_note_limits_of_effects() returns void
+-- CloudQuery syncs a child table only if it is asked to, and many links are only there.
+create function awsrel_note_absent_children() returns void
+language plpgsql stable as $$
+declare
+    absent constant text[] := array(
+        select unnest(f.absent_children) from awsrel_table_facts f join awsrel_tables t using (table_name)
+        where t.row_count > 0
+        order by 1
+    );
+begin
+    if absent <> '{}' then
+        raise notice 'Links may be missing: these child tables are not synced, though their parents are: %.',
+            awsrel_some(absent);
+    end if;
+end
+$$;
+
+create function awsrel_note_limits_of_effects(picked text default null) returns void
 language plpgsql stable as $$
 begin
-    if not exists (select from awsrel_derivation) then
+    perform awsrel_note_absent_children();
+    if not awsrel_has_facts(picked) then
         raise notice 'No run has finished since the upgrade, so implied links, receivers of events and policies are '
             'missing, and every effect reads as breaks. Run `awsrel-pg run`.';
-    elsif exists (select from awsrel_unread_rows(awsrel_now(null)) where analysis = 'implied') then
+    elsif exists (select from awsrel_unread_rows(awsrel_now(picked)) where analysis = 'implied') then
         raise notice 'Implied links may be missing: some rows of % could not be read.', awsrel_some(array(
-            select distinct row_table collate "default" from awsrel_unread_rows(awsrel_now(null))
+            select distinct row_table collate "default" from awsrel_unread_rows(awsrel_now(picked))
             where analysis = 'implied' order by 1
         ));
     end if;
@@ -63,7 +81,7 @@ declare
     starts awsrel_node[];
     identifiers jsonb;
 begin
-    perform awsrel_begin(sync_group), awsrel_note_limits_of_effects();
+    perform awsrel_begin(sync_group), awsrel_note_limits_of_effects(sync_group);
     starts := awsrel_resolve_all(resources, in_account, in_region, in_table, sync_group);
     identifiers := (select jsonb_object_agg(s.key, s.identifier) from unnest(starts) s);
     return query
@@ -143,7 +161,7 @@ language plpgsql stable set plan_cache_mode = force_generic_plan set work_mem = 
 declare
     starts awsrel_node[];
 begin
-    perform awsrel_begin(sync_group), awsrel_note_limits_of_effects();
+    perform awsrel_begin(sync_group), awsrel_note_limits_of_effects(sync_group);
     starts := awsrel_resolve(resource, in_account, in_region, in_table, sync_group);
     return query
     with recursive reached as materialized (

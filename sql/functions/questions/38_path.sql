@@ -189,7 +189,8 @@ declare
     effect_on_first text;
     shared_keys text[] := '{}';
 begin
-    perform awsrel_begin(sync_group), awsrel_require(max_rows >= 1, 'The limit must be at least 1.');
+    perform awsrel_begin(sync_group), awsrel_note_absent_children();
+    perform awsrel_require(max_rows >= 1, 'The limit must be at least 1.');
     first_end := awsrel_resolve(a, in_account, in_region, in_table, sync_group, true);
     second_end := awsrel_resolve(b, in_account, in_region, in_table, sync_group, true);
 
