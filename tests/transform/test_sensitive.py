@@ -151,3 +151,17 @@ def test_a_listed_column_of_an_unexpected_type_is_still_hidden(db, publish):
         select gen_random_uuid() _cq_id, 'planted' assume_role_policy_document, array['planted'] as password""")
     (table,) = publish({"kind": "obfuscate_sensitive_columns"}).tables
     assert (table.hidden, table.removed) == (["assume_role_policy_document"], ["password"])
+
+
+def test_secrets_that_botocore_does_not_mark(db, publish):
+    header = [{"Field": "http-header", "HttpHeaderConfig": {"HttpHeaderName": "X-Origin", "Values": ["planted-2"]}}]
+    for table, cells in {
+        "cognito_user_pool_identity_providers": {"provider_details": {"client_secret": "planted-1", "id": "kept"}},
+        "elbv2_listener_rules": {"conditions": header},
+        "wafv2_web_acls": {"rules": [{"Statement": {"ByteMatchStatement": {"SearchString": "planted-3"}}}]},
+        "eventbridge_api_destinations": {"invocation_endpoint": "https://hooks.example/planted-4"},
+        "batch_job_definitions": {"container_properties": {"LogConfiguration": {"Options": {"token": "planted-5"}}}},
+    }.items():
+        make_table(db, f"aws_{table}", cells)
+    publish({"kind": "obfuscate_sensitive_columns"})
+    assert set(re.findall("planted|kept", everything(db, "published"))) == {"kept"}
