@@ -78,7 +78,7 @@ def role_of(table: str, catalog: Catalog, parents: Mapping[str, tuple[str, ...]]
         lineage.append(parent)
     role: Role = "resource"
     for name in reversed(lineage):
-        if listed := _listed_role(name):
+        if listed := listed_role(name):
             role = listed
         elif role in ("resource", "part") and name != lineage[-1]:
             role = "resource" if catalog.tables[name].own_arn else "part"
@@ -147,7 +147,7 @@ _matcher = cache(globs.matcher)
 
 
 @cache
-def _listed_role(table: str) -> Role | None:
+def listed_role(table: str) -> Role | None:
     roles = load_facts().roles
     lists: dict[Role, Globs] = {
         "resource": roles.resources,

@@ -313,3 +313,45 @@ def test_max_age_is_about_the_sync_and_not_the_run(dsn):
     for age in ("36", "soon", "-1h", ""):
         with pytest.raises(Refused, match="with its unit"):
             awsrel_pg.status(dsn, max_age=age)
+
+
+class TestDoubtsThatMustEnd:
+    TABLES = sorted({one.table for one in estate()})
+
+    @pytest.mark.parametrize("errors", [{"by_table": {"aws_denied": 1}}, {}])
+    def test_a_denied_table_that_is_left_out_of_the_config(self, db, dsn, errors):
+        summarise(db, 1, [*self.TABLES, "aws_denied"], errors=1, **errors)
+        summarise(db, 2)
+        build(dsn, on(2, estate()))
+        assert doubts(db) == set()
+
+    def test_but_not_one_that_only_a_second_schedule_leaves_out(self, db, dsn):
+        summarise(db, 1)
+        summarise(db, 2, [*self.TABLES, "aws_denied"], errors=1, by_table={"aws_denied": 1})
+        summarise(db, 3)
+        build(dsn, on(3, estate()))
+        assert doubts(db) == {("errors", "aws_denied", None, None)}
+
+    def test_nor_one_whose_incomplete_rows_are_still_there(self, db, dsn):
+        summarise(db, 1, errors=1)
+        summarise(db, 2, [table for table in self.TABLES if table != QUEUES])
+        build(dsn, on(1, [queue("q")]) + on(2, without(QUEUES)))
+        assert doubts(db) == {("errors", QUEUES, None, None)}
+
+    def test_a_summary_stops_vouching_for_a_table_that_has_left_the_config(self, db, dsn):
+        summarise(db, 1, [*self.TABLES, "aws_left"])
+        summarise(db, 2)
+        build(dsn, on(2, estate()))
+        assert db.execute("select clean_tables from awsrel_sources").fetchall() == [(self.TABLES,)]
+
+    @pytest.mark.parametrize(("day", "expected"), [(2, {("errors", None, None, None)}), (9, set())])
+    def test_the_last_errors_of_a_source_that_was_renamed(self, db, dsn, day, expected):
+        summarise(db, 1, source="old", errors=1)
+        summarise(db, day)
+        build(dsn, on(day, estate()))
+        assert doubts(db) == expected
+
+    def test_fewer_findings_hold_no_group_back(self, db, dsn):
+        findings = [row("aws_securityhub_findings", keyed_by=["id"], **HERE, id=str(n)) for n in range(100)]
+        build(dsn, dated(1, estate() + findings) + dated(2, estate() + findings[:20]))
+        assert doubts(db) == set()

@@ -3,11 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from awsrel_pg.job.read import syncs
 from awsrel_pg.job.read.plan import Plan
 from awsrel_pg.job.read.summaries import SyncSummary
+
+ABANDONED_AFTER = timedelta(days=8)  # Even a weekly sync would have run again.
 
 
 class Doubt(NamedTuple):
@@ -40,8 +43,14 @@ class Source:
         """The latest summary of each table and shard."""
         last: dict[tuple[str, int], SyncSummary] = {}
         distinct = {(summary.tables, summary.shard): summary for summary in self.summaries}
+        first_asked = {summary.tables: summary.time for summary in reversed(self.summaries)}
         for summary in sorted(distinct.values(), key=lambda summary: summary.time):
-            last |= {(table, summary.shard): summary for table in summary.tables or self.newest}
+            if edited := next((one for one, time in first_asked.items() if _replaces(one, time, summary)), None):
+                # It still speaks for the rows that it left behind.
+                left = summary._replace(tables=(summary.tables - edited).intersection(self.newest))
+                last |= {(table, summary.shard): left for table in left.tables}
+            else:
+                last |= {(table, summary.shard): summary for table in summary.tables or self.newest}
         shards = {table: summary.shards for (table, _), summary in sorted(last.items(), key=lambda item: item[1].time)}
         return {(table, shard): summary for (table, shard), summary in last.items() if summary.shards == shards[table]}
 
@@ -96,6 +105,18 @@ class Source:
         return f'the sync of source "{self.name}" at {time[:16]} UTC'
 
 
+def _replaces(tables: frozenset[str], first_asked: str, earlier: SyncSummary) -> bool:
+    """Whether a list of tables is an earlier sync's config after an edit, so that what it leaves out has left the sync.
+
+    A list that was already in use belongs to a second schedule, which runs beside that sync.
+    """
+    return (
+        first_asked > earlier.time
+        and bool(earlier.tables)
+        and syncs.has_few_tables(len(earlier.tables - tables), len(earlier.tables))
+    )
+
+
 def current_sources(plan: Plan) -> list[Source]:
     sources: dict[str, Source] = {}
 
@@ -121,7 +142,17 @@ def current_sources(plan: Plan) -> list[Source]:
     for summary in plan.survey.summaries:
         if (summary.group, summary.source) not in past:
             named(summary.source).summaries.append(summary)
-    return list(sources.values())
+    return _without_abandoned(list(sources.values()))
+
+
+def _without_abandoned(sources: list[Source]) -> list[Source]:
+    """A source that was renamed or removed has no rows left, but its last summary stays for ever."""
+    times = {source.name: datetime.fromisoformat(source.latest) for source in sources if source.latest}
+    return [
+        source
+        for source in sources
+        if source.newest or not source.summaries or max(times.values()) - times[source.name] < ABANDONED_AFTER
+    ]
 
 
 def group_doubts(groups: syncs.SyncGroups) -> Iterator[Doubt]:
@@ -155,7 +186,8 @@ def half_written(source: Source, sizes: Mapping[str, int], plan: Plan) -> Iterat
         return
     rows: dict[str, Counter[str]] = {previous: Counter(), newest: Counter()}  # by account
     for table in source.newest:
-        for sync in () if plan.estate.catalog.tables[table].incremental else plan.tables[table].counting:
+        is_rewritten = syncs.is_steady(table) and not plan.estate.catalog.tables[table].incremental
+        for sync in plan.tables[table].counting if is_rewritten else ():
             if sync.time in rows and (sync.source or "") == source.name:
                 for (account, _), count in sync.rows_by_place().items():
                     rows[sync.time][account] += count

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from awsrel_pg.job.read.summaries import SyncSummary
 from awsrel_pg.resolve.estate import Groups
+from awsrel_pg.rules.roles import listed_role
 
 if TYPE_CHECKING:
     from awsrel_pg.job.read.survey import Sync
@@ -89,6 +90,11 @@ class _Appended:
                 len(left_out) == 1 or not is_great_loss(lost, before.total())
             )
         return self._repeats[time, later]
+
+
+def is_steady(table: str) -> bool:
+    """Whether a table's rows say how whole a sync is. The number of events or findings swings from one to the next."""
+    return listed_role(table) not in ("record", "listing")
 
 
 def is_great_loss(lost: int, before: int) -> bool:
@@ -170,12 +176,14 @@ def judge_groups(syncs: Syncs, summaries: Sequence[SyncSummary]) -> SyncGroups:
 def _groups_by_source(syncs: Syncs) -> dict[str, list[_Group]]:
     found: dict[str, dict[str, _Group]] = defaultdict(dict)
     for table, held in syncs.items():
+        counts = is_steady(table)
         for sync in held:
             groups, time = found[sync.source or ""], sync.time or ""
             if sync.group not in groups:
                 groups[sync.group] = _Group(sync.group)
             group = groups[sync.group]
-            group.rows[sync.account][table] += sync.rows
+            if counts:
+                group.rows[sync.account][table] += sync.rows
             for account in (sync.account, ""):
                 group.times[account] = max(time, group.times.get(account, ""))
     return {
