@@ -1,5 +1,6 @@
 """What rows say of their own use, and when each resource was last seen in use. `unused` reads both."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
@@ -26,6 +27,7 @@ NAMES = FactTable("awsrel_detail_usage_names", ("list", "name", "why"))
 
 _MAX_NAME_LENGTH = 300
 _MAX_BYTES = 2**63 - 1
+_ACCOUNT_OR_ORGANISATION = re.compile(r'(?<=[":])\d{12}(?=[":\\])|(?<=")o-[a-z0-9]{10,32}')
 
 
 class _Matcher:
@@ -37,9 +39,15 @@ class _Matcher:
         self._needles = [tag.partition("*")[0] for tag in match.tags]
         self.columns = self._value.columns | (self._conditions.columns if self._conditions else set())
         self.columns |= {"tags"} if match.tags else set()
+        self._shared_by = match.shared_by
+        self.columns |= {match.shared_by, "account_id"} if match.shared_by else set()
 
     def names(self, row: ParsedRow) -> list[str]:
         """The names that a matching row gives, or one empty name if it is to give none. Empty if it does not match."""
+        if self._shared_by:
+            named = set(_ACCOUNT_OR_ORGANISATION.findall(row.cells[self._shared_by] or ""))
+            if named <= {row.cells["account_id"]}:
+                return []
         names = [""]
         if self._is_wanted_tag:
             cell = row.cells["tags"] or ""
@@ -152,6 +160,8 @@ def _kinds_by_table() -> dict[str, list[_Kind]]:
         for table, held in signs.items():
             fields = usage.fields.get(name) if table == kind.table else None
             by_table[PREFIX + table].append(_Kind(name, held, fields or UsageFields()))
+            if fields and fields.last_used_in:
+                by_table[PREFIX + fields.last_used_in].append(_Kind(name, (), UsageFields(last_used=fields.last_used)))
     return dict(by_table)
 
 

@@ -32,6 +32,7 @@ class UsageFields(Fact, frozen=True, kw_only=True):
     gibibytes: str = ""
     created: str = ""
     last_used: str = ""
+    last_used_in: str = ""
     needs_last_use: bool = False  # Most of its use shows nowhere else.
     owner: str = ""
 
@@ -43,6 +44,7 @@ class Match(Fact, frozen=True, kw_only=True):
     when: dict[str, OneOrMore] = field(default_factory=dict)
     unless: dict[str, OneOrMore] = field(default_factory=dict)
     tags: Globs = ()
+    shared_by: str = ""
     value: str = ""
 
 
@@ -82,6 +84,9 @@ def kind_rows(
     rows: list[dict[str, object]] = []
     for name, kind in load_kinds().items():
         needed, optional = _spellings(kind.used_by), _spellings(kind.also_used_by)
+        fields = load_usage().fields.get(name, UsageFields())
+        if fields.last_used in columns.get(PREFIX + kind.table, ()):
+            optional = [names for names in optional if names != [PREFIX + fields.last_used_in]]
         optional += [names for names in needed if may_lack.issuperset(names)]
         rows.append(
             {
@@ -98,7 +103,7 @@ def kind_rows(
                 "needs_targets": kind.needs_targets,
                 "only_each_other": kind.only_each_other,
                 "is_shareable": kind.shareable,
-                "needs_last_use": load_usage().fields.get(name, UsageFields()).needs_last_use,
+                "needs_last_use": fields.needs_last_use,
                 "signs_skipped": name in signs_skipped,
                 "arn_service": catalog.tables[PREFIX + kind.table].arn.partition(":")[0],
                 "caveat": kind.caveat,

@@ -239,3 +239,13 @@ def test_diff_takes_filters_and_tells_each_change_once(dsn):
         "changed",
         "repointed",
     ]
+
+
+def test_a_target_may_be_newer_than_its_tables_rows(dsn):
+    def certain(day, *targets):
+        functions = [function(name, DeadLetterConfig={"TargetArn": arn(queue(name))}) for name in targets]
+        build(dsn, on(1, [queue("q")]) + on(day, functions))
+        return {one["name"]: one["certain"] for one in awsrel_pg.dangling(dsn, include_uncertain=True)}
+
+    assert certain(1, "gone") == {"gone": True}
+    assert certain(2, "gone", "new") == {"gone": True, "new": False}

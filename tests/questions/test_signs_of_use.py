@@ -10,7 +10,21 @@ import awsrel_pg
 from awsrel_pg import Refused
 from awsrel_pg.cli import app
 from awsrel_pg.rules.unused import load_kinds
-from tests.questions.estates import HERE, arn, build, dated, ec2, ec2_id, function, group, instance, queue, sync, volume
+from tests.questions.estates import (
+    HERE,
+    arn,
+    build,
+    dated,
+    ec2,
+    ec2_id,
+    function,
+    group,
+    instance,
+    queue,
+    sync,
+    volume,
+    with_cells,
+)
 from tests.questions.test_partial_syncs import INSTANCES, estate, on, summarise, without
 from tests.support.rows import R2, A, B, R, row
 
@@ -138,6 +152,68 @@ def test_images_that_a_service_manages_or_that_launch_are_not_listed(dsn):
         image(5, "shared with us", owner_id=B),
     ]
     assert judged(dsn, "images", rows) == {"idle": VERIFIED}
+
+
+def test_an_images_last_launch_may_be_in_a_table_of_its_own(dsn):
+    images = [ec2("images", "image", "image_id", ec2_id("ami", n), name=name) for n, name in enumerate(("idle", "ci"))]
+    launches = [
+        row("aws_ec2_image_last_launched_times", image, image_arn=arn(image), last_launched_time=time)
+        for image, time in zip(images, (OLD, RECENT), strict=True)
+    ]
+    assert judged(dsn, "images", images + launches) == {"idle": VERIFIED}
+    build(dsn, on(1, images), empty=set(users_of("images")) - {launches[0].table})
+    assert verdicts(dsn, "images")["ci"].endswith("not synced or not fully read: aws_ec2_image_last_launched_times")
+
+
+def test_signs_of_a_use_that_no_row_holds(dsn):
+    def key(name, statement):
+        own = row("aws_kms_keys", arn=f"arn:aws:kms:{R}:{A}:key/{name}", **HERE, key_id=name)
+        policy = {"Statement": [{"Effect": "Allow", "Action": "kms:*", "Resource": "*"} | statement]}
+        return [own, row("aws_kms_key_policies", own, **HERE, key_arn=arn(own), name="default", policy=policy)]
+
+    def certificate(name, **cells):
+        return row("aws_acm_certificates", arn=f"arn:aws:acm:{R}:{A}:certificate/{name}", **HERE, **cells)
+
+    def template(number):
+        return ec2("launch_templates", "launch-template", "launch_template_id", ec2_id("lt", number))
+
+    unused = [*key("own", {"Principal": {"AWS": f"arn:aws:iam::{A}:root"}}), certificate("public"), template(1)]
+    unsure = [
+        *key("shared", {"Principal": {"AWS": B}}),
+        *key("org", {"Principal": "*", "Condition": {"StringEquals": {"aws:PrincipalOrgID": "o-a1b2c3d4e5"}}}),
+        certificate("private", type="PRIVATE"),
+        certificate("exported", options={"Export": "ENABLED"}),
+        template(2),
+        ec2("images", "image", "image_id", ec2_id("ami", 1)),
+    ]
+    others = [
+        instance(1, tags={"aws:ec2launchtemplate:id": ec2_id("lt", 2)}),
+        row("aws_ssm_parameters", arn=f"arn:aws:ssm:{R}:{A}:parameter/ami", **HERE, data_type="aws:ec2:image"),
+    ]
+    kinds = ["kms_keys", "certificates", "launch_templates", "images"]
+    build(dsn, on(1, unused + unsure + others), empty=users_of(*kinds))
+    assert {one["identifier"]: one["verified"] for one in awsrel_pg.unused(dsn, kinds=kinds, trust_empty=True)} == {
+        arn(one): one in unused for one in unused + unsure if "arn" in one.cells
+    }
+
+
+def test_a_table_shows_no_use_of_what_is_newer_than_its_rows(dsn):
+    def hourly(time, *numbers):
+        groups = with_cells(map(group, numbers), _cq_source_name="aws", _cq_sync_time=time)
+        build(dsn, on(1, [function("f")]) + groups, empty=users_of("security_groups"))
+        return verdicts(dsn, "security_groups")
+
+    outdated = "synced too long before it to show a use: aws_lambda_functions"
+    assert hourly("2024-03-01 00:00", 1) == {"g1": VERIFIED}
+    assert hourly("2024-03-01 09:00", 1, 2) == {"g1": VERIFIED, "g2": outdated}
+    assert hourly("2024-03-20 00:00", 1, 2) == {"g1": outdated, "g2": outdated}
+
+
+def test_a_last_use_is_as_old_as_the_sync_that_wrote_it(dsn):
+    roles = [iam_role("busy", "2024-02-28T00:00:00Z"), iam_role("new", created=RECENT), iam_role("never")]
+    later = with_cells([queue("q", account=B)], _cq_source_name="other", _cq_sync_time="2024-09-01")
+    build(dsn, on(1, roles) + later, empty=users_of("roles"))
+    assert verdicts(dsn, "roles") == {"new": "it is less than 90 days old", "never": VERIFIED}
 
 
 def test_roles(dsn):

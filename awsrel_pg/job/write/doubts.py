@@ -38,6 +38,7 @@ class DoubtWriter:
                 "newest_sync": max(source.newest.values(), default=None),
                 "sizes": sizes[source.name],
                 "covered": source.covered(),
+                "refreshed": source.refreshed,
                 "clean_tables": sorted(self._clean_tables[source.name]),
             }
             for source in self._sources

@@ -47,6 +47,46 @@ end;
 create function awsrel_resynced_at(source awsrel_sources, table_name text) returns timestamptz stable
 return greatest((source.covered ->> table_name)::timestamp, (source.covered ->> '')::timestamp) at time zone 'UTC';
 
+-- Whether one table was synced well before another. The sources of one CloudQuery config start minutes apart.
+create function awsrel_is_behind(one timestamptz, other timestamptz) returns boolean stable
+return one < other - interval '1 hour';
+
+-- When each table was last synced in each account and region, as a map to ask with awsrel_sync_time.
+-- It is NULL if all were synced together, as they usually are.
+create function awsrel_sync_times(picked text) returns jsonb
+language plpgsql stable as $$
+begin
+    if picked is not null or (select awsrel_is_behind(min(oldest_sync), max(newest_sync)) from awsrel_sources) is not true then
+        return null;
+    end if;
+    return (
+        with places as (
+            select distinct source_name, table_name, account_id, region from awsrel_rows(null)
+        ), times as (
+            select p.table_name, p.account_id, p.region,
+                   max(least(s.refreshed ->> p.table_name, s.refreshed ->> p.account_id)::timestamp) as synced_at
+            from places p
+            join awsrel_sources s on s.source_name = coalesce(p.source_name, '') and s.refreshed ? p.table_name
+            group by 1, 2, 3
+        ), oldest as (
+            select place, min(synced_at) at time zone 'UTC' as synced_at
+            from times, unnest(array[
+                concat_ws(' ', table_name, account_id), concat_ws(' ', table_name, account_id, region)
+            ]) place
+            group by place
+        )
+        select jsonb_object_agg(place, synced_at) from oldest
+    );
+end
+$$;
+
+-- NULL if the table has no rows in the account.
+create function awsrel_sync_time(times jsonb, table_name text, account_id text, region text) returns timestamptz stable
+return coalesce(
+    times ->> (table_name || ' ' || account_id || ' ' || region), times ->> (table_name || ' ' || account_id),
+    times ->> table_name
+)::timestamptz;
+
 -- The rows that left the graph in a sync that looks partial, where it does.
 create function awsrel_vanished_rows(picked text) returns setof awsrel_departed_rows stable
 begin atomic

@@ -12,12 +12,27 @@ create type awsrel_loose_end as (
     gone_since timestamptz
 );
 
+-- Whether a reference may be newer than the rows of the table that lacks its target, as when a few tables are synced
+-- hourly. `known_since` is the first sync that is known to have had the reference.
+create function awsrel_may_be_newer(
+    holder awsrel_node, source_table text, target_tables text[], account_id text, region text, times jsonb,
+    known_since timestamptz
+) returns boolean stable
+return exists (
+    select
+    from unnest(target_tables) name,
+         awsrel_sync_time(times, name, coalesce(account_id, holder.account_id), region) theirs
+    where awsrel_is_behind(theirs, awsrel_sync_time(times, source_table, holder.account_id, holder.region))
+        and (known_since <= theirs) is not true
+);
+
 -- The references that found no row. One that names a row which an earlier run saw is gone, whoever's it might have been.
 create function awsrel_loose_ends(picked text) returns setof awsrel_loose_end
 language plpgsql stable as $$
 #variable_conflict use_column
 declare
     has_doubts constant boolean := awsrel_in_doubt(null, null, null, picked);
+    times constant jsonb := awsrel_sync_times(picked);
 begin
     return query
     with gaps as materialized (
@@ -33,9 +48,9 @@ begin
         from gaps
         where has_edge and target_name is null  -- The edge says what it names.
         group by 1, 2, 3, 4, 5
-    ), ends (source_table, source_cq_id, source_column, tables, named, account_id, region, cause) as materialized (
+    ), ends (source_table, source_cq_id, source_column, tables, named, account_id, region, cause, has_edge) as materialized (
         select source_table, source_cq_id, source_column, target_tables, target_name, target_account_id, target_region,
-               cause
+               cause, has_edge
         from gaps
         where not has_edge or target_name is not null
         union all
@@ -48,7 +63,7 @@ begin
                        awsrel_arn_account(e.target_identifier), ' ', awsrel_arn_region(e.target_identifier)
                    ) end,
                    'gone_or_foreign'
-               )
+               ), true
         from fields f
         cross join lateral (
             select e.target_identifier
@@ -59,7 +74,7 @@ begin
             offset 0
         ) e
         union all
-        select row_table, row_id, 'resource_records[].Value', target_tables, name, null, null, null
+        select row_table, row_id, 'resource_records[].Value', target_tables, name, null, null, null, false
         from awsrel_dns_values(picked)
         where exists (select from awsrel_departed_rows)
     ), remembered as materialized (
@@ -70,15 +85,26 @@ begin
             array(select awsrel_loose_name(named) from (select distinct named from ends) names), picked
         ) m, unnest(array[(m.node).account_id, '']) account_id
         where exists (select from awsrel_departed_rows)
+    ), added as materialized (
+        select c.source_table, c.source_cq_id, c.source_column, max(h.synced_at) as synced_at
+        from awsrel_edge_changes c join awsrel_history h using (run_id)
+        where times is not null and c.delta > 0
+        group by 1, 2, 3
     ), judged as (
-        select e.*, m.node, m.gone_since,
+        select e.*, m.node, m.gone_since, owner,
                case
+                   when m.name is null and e.cause = 'target_gone' and times is not null and awsrel_may_be_newer(
+                       owner, e.source_table, e.tables, e.account_id, e.region, times,
+                       case when e.has_edge then coalesce(added.synced_at, (select min(synced_at) from awsrel_history)) end
+                   ) then 'table_behind'
                    when m.name is null then e.cause
                    when has_doubts and awsrel_in_doubt((m.node).table_name, (m.node).account_id, (m.node).region, picked)
                        then 'sync_partial'
                    else 'target_gone'
                end as verdict
         from ends e
+        cross join awsrel_owner(e.source_table, e.source_cq_id, null, picked) owner
+        left join added using (source_table, source_cq_id, source_column)
         left join remembered m
             on (m.name, m.account_id) = (awsrel_loose_name(e.named), coalesce(e.account_id, ''))
             and (m.node).table_name = any(e.tables) and ((m.node).region = e.region) is not false
@@ -89,18 +115,19 @@ begin
            case verdict when 'target_gone' then 'gone' when 'not_synced' then 'not_synced' else 'uncertain' end,
            case verdict
                when 'sync_partial' then 'the sync looks partial there'
+               when 'table_behind' then 'it may have been made since its table was last synced'
                when 'gone_or_foreign' then 'it may be another account''s'
            end,
            j.gone_since
     from judged j
     join awsrel_table_facts f on f.table_name = j.source_table
-    cross join awsrel_owner(j.source_table, j.source_cq_id, null, picked) owner
     where verdict is not null
         -- AWS makes its default keys and groups when they are first needed, and nobody can mend a reference to one.
         and not exists (
             select from awsrel_kinds k
             where k.exempt <> '{}' and k.table_name = any(j.tables)
-                and (j.named like any(k.exempt) or owner.table_name = any(k.stand_ins) and owner.name like any(k.exempt))
+                and (j.named like any(k.exempt)
+                    or (j.owner).table_name = any(k.stand_ins) and (j.owner).name like any(k.exempt))
         );
 end
 $$;
@@ -152,6 +179,8 @@ $$;
 -- The policy statements that name a bucket, role or user which is gone.
 create function awsrel_policy_ends(picked text) returns setof awsrel_loose_end
 language plpgsql stable as $$
+declare
+    times constant jsonb := awsrel_sync_times(picked);
 begin
     if not awsrel_may_read_details() then
         raise notice 'Policies were not checked, because this role may not read the details.';
@@ -167,6 +196,8 @@ begin
         select case
             when not p.is_ours then 'it may be another account''s'
             when awsrel_in_doubt(p.target_table, p.target_account_id, null, picked) then 'the sync looks partial there'
+            when awsrel_may_be_newer(owner, p.row_table, array[p.target_table], p.target_account_id, null, times, null)
+                then 'it may have been made since its table was last synced'
         end as doubt
     ) judged;
 end

@@ -251,3 +251,35 @@ begin
     );
 end
 $$;
+
+-- The doubts about resources whose users' tables were synced before their own, as when a few tables are synced hourly.
+-- A table cannot show a use of what is newer than its rows. One that has missed even a weekly sync shows too little.
+create function awsrel_outdated_doubts(kind awsrel_kinds, idle awsrel_idle[], times jsonb)
+returns table (key text, doubt text)
+language plpgsql stable strict as $$
+begin
+    return query
+    with arrivals as (
+        select a.cq_id, max(h.synced_at) as synced_at
+        from awsrel_arrived_rows a join awsrel_history h using (run_id)
+        where a.table_name = kind.table_name collate "C"
+        group by a.cq_id
+    ), behind as materialized (
+        select p.account_id, p.region, name, t.theirs, t.theirs < t.own - interval '8 days' as is_abandoned
+        from (select distinct (node).account_id, (node).region from unnest(idle)) p
+        cross join unnest(awsrel_tables_of(kind)) name
+        cross join lateral (
+            select awsrel_sync_time(times, name, p.account_id, p.region) as theirs,
+                   awsrel_sync_time(times, kind.table_name, p.account_id, p.region) as own
+        ) t
+        where awsrel_is_behind(t.theirs, t.own)
+    )
+    select (i.node).key, 'synced too long before it to show a use: ' || awsrel_some(array_agg(distinct b.name))
+    from unnest(idle) i
+    join behind b on concat(b.account_id, ' ', b.region) = concat((i.node).account_id, ' ', (i.node).region)
+    left join arrivals a on a.cq_id = (i.node).cq_id
+    where b.is_abandoned
+        or b.theirs < coalesce(i.created_at, a.synced_at, (select min(synced_at) from awsrel_history))
+    group by 1;
+end
+$$;

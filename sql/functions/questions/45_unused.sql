@@ -15,6 +15,7 @@ language plpgsql stable set work_mem = '64MB' as $$
 declare
     picked constant text := sync_group;
     synced_at constant timestamptz := coalesce(awsrel_synced_at_body(picked), now());
+    times constant jsonb := awsrel_sync_times(picked);
     blind_spots text[];
     ignored uuid[];
     unread jsonb;
@@ -75,6 +76,10 @@ begin
                 )) c
                 where c.cq_id in (select unnest(ignored)) is not true
             ), picked) i
+            -- Its last use may be in a child row, and is as old as the sync that wrote it, which may not be the newest.
+            where (i.last_used_at + make_interval(days => idle_days) > coalesce(
+                awsrel_sync_time(times, status."table", (i.node).account_id, (i.node).region), synced_at
+            )) is not true
         );
         continue when idle = '{}';
         tags_by_id := awsrel_tags_of(status."table", array(select (node).cq_id from unnest(idle)), picked);
@@ -112,12 +117,16 @@ begin
                        case when (status.facts).signs_skipped then '--skip-columns hid a column that could show a use' end,
                        case when former.is_recent then 'it was in use one sync ago' end,
                        case when (status.facts).needs_last_use
-                                and i.created_at > synced_at - make_interval(days => idle_days)
+                                and i.created_at + make_interval(days => idle_days) > coalesce(
+                                    awsrel_sync_time(times, status."table", (i.node).account_id, (i.node).region),
+                                    synced_at
+                                )
                             then format('it is less than %s days old', idle_days) end,
                        case when exists (select from unnest(i.keys || (i.node).identifier) k
                                          where awsrel_is_named_in_policy(k))
                             then 'a policy names it' end,
                        'a reference in ' || loose.source_table || ' that led to no row has its name',
+                       outdated.doubt,
                        'no rows there in ' || awsrel_some(nullif(p.empty_tables, '{}')),
                        'not synced or not fully read: ' || awsrel_some(nullif(p.unread_tables, '{}'))
                    ], null) as all_doubts
@@ -126,6 +135,7 @@ begin
                 = (coalesce((i.node).account_id, ''), coalesce((i.node).region, ''))
             left join unfollowed loose on (loose.name, loose.target_account_id)
                 = (awsrel_loose_name((i.node).identifier), (i.node).account_id)
+            left join awsrel_outdated_doubts(status.facts, idle, times) outdated on outdated.key = (i.node).key
             cross join awsrel_former_use(i.node, i.keys, picked) former
         ), shaky (key) as (
             select (node).key from judged where all_doubts <> '{}'

@@ -4,9 +4,12 @@ delete from awsrel_sources;
 
 insert into awsrel_sources
 select s.source_name, s.oldest_sync at time zone 'UTC', s.newest_sync at time zone 'UTC', s.sizes,
-       s.covered, s.clean_tables, coalesce(p.places, array[]::text[])
+       s.covered, s.refreshed, s.clean_tables, coalesce(p.places, array[]::text[])
 from jsonb_to_recordset({sources})
-    as s (source_name text, oldest_sync timestamp, newest_sync timestamp, sizes jsonb, covered jsonb, clean_tables text[])
+    as s (
+        source_name text, oldest_sync timestamp, newest_sync timestamp, sizes jsonb, covered jsonb, refreshed jsonb,
+        clean_tables text[]
+    )
 left join (
     select source_name, array_agg(concat_ws(' ', account_id, region)) as places
     from (

@@ -7,6 +7,7 @@ create table awsrel_sources (
     newest_sync timestamptz,
     sizes jsonb not null,  -- how many rows its last two syncs wrote, by their times
     covered jsonb not null,  -- when it last synced most tables, under the key '', and each other table since then
+    refreshed jsonb not null,  -- when it last wrote each table and, with sync groups, each account
     clean_tables text[] not null,
     places text[] not null  -- each 'account' and 'account region' that it has rows from; only where there are summaries
 );
