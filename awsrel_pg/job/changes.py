@@ -45,6 +45,7 @@ class TableChanges:
 
     @property
     def is_listed(self) -> bool:
+        """Whether `ids` and `gone` name every row that changed."""
         return not self.new_groups and not self.whole_groups
 
 
@@ -93,6 +94,7 @@ def _different_lines(one: str, other: str) -> set[str]:
 
 
 def _narrowed(table: TablePlan, places: set[int], stored_lines: str) -> Places:
+    """The places to compare, or None if it is better to compare the whole table."""
     # Rows that share an id have one digest, and may stand in different places.
     if not table.has_unique_ids or len(places) > stored_lines.count("\n") // 2:
         return None
@@ -157,7 +159,7 @@ def add_dependants(
     select = query("run/stored_lookups").format(tables=tables, groups=groups, **scope.parameters)
     with connection.cursor(binary=True) as cursor:
         for name, group, is_volatile, ids, lengths, lookups, checksums in cursor.stream(select):
-            ends = [0, *accumulate(_numbers("i", lengths))]
+            ends = [0, *accumulate(_numbers("i", lengths))]  # Where each row's part of `lookups` ends.
             stored = _numbers("q", checksums)
             for row in range(len(ends) - 1) if is_volatile else _rows_that_looked_up(changed_keys, lookups, ends):
                 if is_volatile or index.checksum(lookups[ends[row] : ends[row + 1]]) != stored[row]:
@@ -165,6 +167,7 @@ def add_dependants(
 
 
 def _rows_that_looked_up(keys: set[int] | None, lookups: bytes, ends: list[int]) -> set[int] | range:
+    """The positions of the rows that looked up one of the keys."""
     if keys is None:
         return range(len(ends) - 1)
     hits = compress(count(0, LOOKUP_BYTES), map(keys.__contains__, array("I", lookups)))

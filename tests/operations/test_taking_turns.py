@@ -14,6 +14,7 @@ from tests.support.runs import (
     T,
     at,
     first_sync,
+    holding,
     next_sync,
     outcomes,
     paused,
@@ -104,3 +105,13 @@ def test_a_shard_refuses_a_mistyped_group_but_not_a_deleted_one(db, dsn):
     for shard in ("1/2", "2/2"):
         awsrel_pg.run(dsn, shard=shard, sync_group="monday")
     assert edges(db, "_cq_sync_group_id") == {("tuesday",)}
+
+
+def test_a_run_replaces_a_row_whose_name_another_shard_has_just_changed(db, dsn, outdated):
+    """A shard that finishes names keys after their aliases, in every shard's rows."""
+    with ThreadPoolExecutor() as threads:
+        with holding(dsn, "set local awsrel.writing = on; update awsrel_resources set name = 'lent'"):
+            running = threads.submit(awsrel_pg.run, dsn)
+            wait_until_blocked(db)
+        running.result()
+    assert links(db) == NEW

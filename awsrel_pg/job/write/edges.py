@@ -88,6 +88,11 @@ class Merge:
         scanned_whole: Sequence[tuple[str, str]] = (),
         kept_tables: list[str] | None = None,
     ) -> None:
+        """Stages some outputs and the rows that have gone, and merges them into the stored tables.
+
+        A stored row has gone if it is listed in `gone`, or if no wave has met it though its table and group were
+        `scanned_whole`. With `kept_tables` the outputs are those of every row, and every stored edge is checked.
+        """
         connection, scope, is_full = self._connection, self._scope, kept_tables is not None
         self._added += copy_in_turns(connection, _new_or_staged(outputs), _COLUMNS, freeze=False)[EDGE_TABLE]
         staged = execute(

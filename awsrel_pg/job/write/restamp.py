@@ -20,12 +20,12 @@ def restamping(
     """The statements that restamp the edges of the rows in the places that were written."""
     rows = sum(plan.tables[name].rows for name, groups in written.items() if in_any_group(groups) is None)
     is_large = not is_quicker_by_index(rows, plan)
-    streams, by_row = [], []
+    by_source, by_row = [], []
     for name, groups in written.items():
         table, places = plan.tables[name], in_any_group(groups)
         # Where each source name has one sync time, reading all the edges once is quicker than listing many rows.
         if is_large and places is None and (times := _only_times(table, groups)):
-            streams += [(name, *stream, time) for stream, time in times.items()]
+            by_source += [(name, group, source, time) for (group, source), time in times.items()]
         else:
             by_row.append(
                 (table.table, Selects(table, Selection(name, scope.slots, list(groups)), places).to_restamp())
@@ -35,10 +35,9 @@ def restamping(
     for (synced, _), found in zip(by_row, read_each(reader, by_row), strict=True):
         listed += [(synced.name, *row) for row in found]
     statements = []
-    if streams:
-        statements.append(
-            statement("restamp_streams", scope, **as_arrays(["tables", "groups", "sources", "times"], streams))
-        )
+    if by_source:
+        arrays = as_arrays(["tables", "groups", "sources", "times"], by_source)
+        statements.append(statement("restamp_sources", scope, **arrays))
     if listed:
         by_index = is_quicker_by_index(sum(count for *_, count in listed), plan)
         arrays = as_arrays(["tables", "groups", "times", "ids"], listed)
@@ -54,4 +53,4 @@ def _only_times(table: TablePlan, groups: Mapping[str, Places]) -> dict[tuple[st
             times[sync.group, sync.source or ""].add(sync.time)
     if any(len(held) > 1 for held in times.values()):
         return {}
-    return {stream: held.pop() for stream, held in times.items()}
+    return {key: held.pop() for key, held in times.items()}

@@ -1,6 +1,6 @@
 -- Replaces the rows that changed, and drops those that have gone.
 create temporary table awsrel_resource_differences on commit drop as
-select r.ctid as tuple_id, row(s.*)::awsrel_resources as staged
+select r.cq_id as stored_id, row(s.*)::awsrel_resources as staged
 from awsrel_staged_resources s
 left join awsrel_resources r
     on (r.cq_id, r.table_name, r.sync_group) = (s.cq_id, s.table_name, s.sync_group)
@@ -8,10 +8,14 @@ left join awsrel_resources r
     and (not {by_index} or r.cq_id = any(array(select cq_id from awsrel_staged_resources)))
 where row(s.*) is distinct from row(r.*);
 
+-- This goes by key and not by ctid, since another shard may move the row meanwhile: see derive/lend_names.sql.
 with replaced as (
-    delete from awsrel_resources
-    where ctid = any(array(select tuple_id from awsrel_resource_differences where tuple_id is not null))
-    returning *
+    delete from awsrel_resources r
+    using awsrel_resource_differences d
+    where (r.cq_id, r.table_name, r.sync_group) = (d.stored_id, (d.staged).table_name, (d.staged).sync_group)
+        and r.sync_group = any({groups}::text[])
+        and (not {by_index} or r.cq_id = any(array(select stored_id from awsrel_resource_differences)))
+    returning r.*
 )
 insert into awsrel_replaced_resources table replaced;
 
