@@ -12,7 +12,8 @@ from tests.support.rows import Row
 from tests.support.runs import NEW, OLD, ROOT, T, first_sync, next_sync, objects, problems
 from tests.support.syncs import ONE, TWO, edges, links, queue, sync
 
-FOR_THE_JOB, FOR_READERS, _ = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.DOTALL)
+DOCUMENTED_SQL = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/operations.md").read_text(), re.DOTALL)
+FOR_THE_JOB, FOR_READERS, FOR_DETAILS = [block for block in DOCUMENTED_SQL if "grant" in block]
 
 
 class TestPrivileges:
@@ -42,6 +43,14 @@ class TestPrivileges:
             awsrel_pg.status(as_role("analyst"))
         awsrel_pg.uninstall(as_role())
         assert objects(db) == before
+
+    def test_a_reader_needs_the_documented_grant_for_tags(self, db, as_role):
+        sync(db, queue("q", T, tags={"team": "a"}))
+        awsrel_pg.run(as_role())
+        with pytest.raises(awsrel_pg.Refused, match="awsrel_grant_details"):
+            awsrel_pg.find(dsn=as_role("analyst"), tags=["team=a"])
+        db.execute(f"set role awsrel; {FOR_DETAILS}reset role")
+        assert [row["table"] for row in awsrel_pg.find(dsn=as_role("analyst"), tags=["team=a"])] == ["aws_sqs_queues"]
 
     @pytest.mark.parametrize(
         "privilege", ["temporary on database {}", "create on schema public", "usage on schema public"]

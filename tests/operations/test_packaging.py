@@ -48,4 +48,4 @@ def test_an_installed_package_runs_the_job(db, dsn, tmp_path, form):
     installed = {"program": home / "bin/python", "cwd": tmp_path, "env": {"AWSREL_DSN": dsn}}
     summary = python(packages / "bin/awsrel-pg", "run", "--jobs", "2", "--format", "json", **installed)
     assert (json.loads(summary)["edges"], links(db)) == (7, OLD)
-    assert b"aws_sns_topics" in python(packages / "bin/awsrel-pg", "show", "q", **installed)
+    assert b"SNS topic t" in python(packages / "bin/awsrel-pg", "show", "q", **installed)
