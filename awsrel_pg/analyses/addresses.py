@@ -152,7 +152,7 @@ def _reader(table: str, parts: Collection[_Part]) -> Reader:
         except TooLarge as error:
             raise ValueError("A cell is too large to read.") from error
 
-    return Reader(f"aws_{table}", (), read, optional=columns)
+    return Reader(f"aws_{table}", (), read, optional=columns, keeps_rest=True)
 
 
 @cache

@@ -77,6 +77,14 @@ class SyncedRow:
         """The cell unparsed, which makes a cheap key for a cache."""
         return self._cells[self._columns[column][0]] if column in self._columns else None
 
+    def with_cells(self, changed: Mapping[str, str | None]) -> "SyncedRow":
+        cells = list(self._cells)
+        for column, cell in changed.items():
+            cells[self._columns[column][0]] = cell
+        return SyncedRow(
+            self.table, self._columns, cells, arn=self.arn, account=self.account, region=self.region, root=self.root
+        )
+
 
 def decoder(column_type: str) -> Callable[[str], Any]:
     """How to turn the text of a column of this PostgreSQL type into a value."""
@@ -123,6 +131,7 @@ class Reader:
     columns: tuple[str, ...]
     read: Callable[[SyncedRow, Facts], None]
     optional: tuple[str, ...] = ()  # More columns to read, whose absence says nothing.
+    keeps_rest: bool = False  # Where `--skip-columns` hides a part of a cell, the facts of the rest are still true.
 
 
 @dataclass(frozen=True)

@@ -34,4 +34,4 @@ def _pair(tag: Any) -> tuple[str, Any]:
     raise ValueError("A tag has no key.")
 
 
-ANALYSIS = Analysis("tags", (TAGS,), lambda: [Reader("aws_*", ("tags",), _read_tags)])
+ANALYSIS = Analysis("tags", (TAGS,), lambda: [Reader("aws_*", ("tags",), _read_tags, keeps_rest=True)])

@@ -21,10 +21,10 @@ def _narrows(pattern: str, layout: Layout) -> bool:
     if "*" not in last and is_prose(last):
         return False
     columns = [column for column in layout.text_columns if not column.startswith("_cq_") and not is_prose(column)]
-    return any(_may_reach(pattern, start) for column in columns for start in (column, f"{layout.name}.{column}"))
+    return any(may_reach(pattern, start) for column in columns for start in (column, f"{layout.name}.{column}"))
 
 
-def _may_reach(pattern: str, column: str) -> bool:
+def may_reach(pattern: str, column: str) -> bool:
     """Whether the glob matches the column, or could match some JSON path below it."""
     head, star, _ = pattern.partition("*")
     return head.startswith((f"{column}.", f"{column}[")) or (column.startswith(head) if star else head == column)

@@ -238,7 +238,7 @@ def test_what_names_no_resource_is_not_reported(text):
     ("table", "path", "meaning"),
     [
         ("backup_plan_selections", "backup_selection.NotResources[]", "mention"),
-        ("backup_plan_selections", "backup_selection.Resources[]", "uses"),
+        ("backup_plan_selections", "backup_selection.Resources[]", "mutual"),
         ("cloudwatch_alarms", "alarm_name", "mention"),
         ("ec2_network_interfaces", "association.PublicDnsName", "used_by"),
         ("ec2_network_interfaces", "association.AllocationId", "uses"),

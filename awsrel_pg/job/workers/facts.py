@@ -18,6 +18,7 @@ from awsrel_pg.analyses.facts import UNREADABLE, Facts, FactTable, Reader, Share
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.snapshot import SyncedTable
 from awsrel_pg.job.read.plan import TablePlan
+from awsrel_pg.job.workers.skipping import PartlyRead, guarded
 from awsrel_pg.resolve.cells import Position
 from awsrel_pg.resolve.scanner import ScannedRow
 
@@ -74,12 +75,16 @@ class FactReader:
     ) -> None:
         self._table, self._known = plan.table.name, known
         readable = readable_columns(plan.table, skip_columns)
-        self._readers = list(readers_of(self._table, readable)) if plan.is_source else []
+        is_skipped = _skip_test(self._table, skip_columns)
+        self._readers = [
+            (analysis, guarded(reader, self._table, skip_columns, is_skipped) if skip_columns else reader)
+            for analysis, reader in (readers_of(self._table, readable) if plan.is_source else ())
+        ]
         wanted = [name for _, reader in self._readers for name in (*reader.columns, *reader.optional)]
         types = {name: plan.table.columns[name] for name in wanted if name in readable}
         self.columns = tuple(dict.fromkeys([*given, *types]))
         self._decoders = {name: (self.columns.index(name), decoder(kind)) for name, kind in types.items()}
-        self._root = Position("", _skip_test(self._table, skip_columns))
+        self._root = Position("", is_skipped)
         self._cursor = connection.cursor()  # It only lends its adapters, and sends nothing.
         self._cursor.adapters.register_dumper(dict, _JsonDumper)
 
@@ -101,6 +106,8 @@ class FactReader:
                 before = len(facts.own)
                 try:
                     reader.read(row, facts)
+                except PartlyRead:
+                    facts.add(UNREAD_ROWS, analysis)
                 except UNREADABLE:
                     facts.own[before:] = [(UNREAD_ROWS, (analysis,))]
             if facts.own:
