@@ -22,6 +22,16 @@ declare
     unread constant text[] := array(
         select distinct u.row_table from awsrel_unread_rows(moment) u where u.analysis = 'access'
     );
+    -- Every bucket has an ACL, and every service-linked role a managed policy.
+    wrongly_empty constant text[] := array(
+        select t.table_name from awsrel_tables t
+        where t.row_count = 0 and case t.table_name
+            when 'aws_s3_bucket_grants' then true
+            when 'aws_iam_role_attached_policies' then exists (
+                select from awsrel_detail_principals(moment) p where p.principal like '%:role/aws-service-role/%'
+            )
+        end
+    );
     has_doubts constant boolean := awsrel_in_doubt(null, null, null, picked);
 begin
     return query
@@ -31,6 +41,7 @@ begin
             when i.state <> 'read' then i.state
             when i.missing_columns && s.needs_all or s.needs_one <> '{}' and i.missing_columns @> s.needs_one
                 then 'without ' || array_to_string(i.missing_columns, ', ')
+            when s.table_name = any(wrongly_empty) then 'empty, which it cannot be after a whole sync'
             when s.table_name = any(unread) then 'with rows that could not be read'
             when has_doubts and awsrel_in_doubt(s.table_name, null, null, picked) then 'perhaps only partly synced'
         end as reason

@@ -119,3 +119,15 @@ def test_a_share_is_unknown_without_its_principals_and_new_only_once(dsn):
     assert findings(awsrel_pg.shared(dsn, new=True)) == {(second, "account", OUTSIDER)}
     estate.sync(dsn, without=["ram_principals"], time="2024-03-03 01:00:00")
     assert findings(awsrel_pg.shared(dsn)) == {(arn, "unknown", "(unknown)") for arn in (first, second)}
+
+
+def test_a_child_table_that_cannot_be_empty_is_a_gap(dsn):
+    estate = Estate()
+    a = estate.account()
+    trust = [allow("sts:AssumeRole", None, principal=aws(a.root))]
+    a.role(name="aws-service-role/support.amazonaws.com/AWSServiceRoleForSupport", trust=trust)
+    role, bucket = a.role(trust=trust), a.bucket()
+    estate.rows["s3_bucket_grants"].clear()
+    (row,) = awsrel_pg.who_can("s3:ListBucket", bucket, estate.sync(dsn), principal=role)
+    assert row["verdict"] == "unknown"
+    assert row["unread_tables"] == ["aws_iam_role_attached_policies", "aws_s3_bucket_grants"]
