@@ -206,7 +206,7 @@ def _near_in_object(node: dict[str, Json], path: JsonPath) -> list[Onward]:
         is_value = len(rest) == 1 and isinstance(rest[0], str) and VALUE_FIELD.fullmatch(rest[0])
         is_map = is_value and not pair_fields(node)
         return [(node, key, () if is_map and isinstance(child, str) else rest) for key, child in node.items()]
-    names = _names(path)
+    names = possible_keys(path)
     return [(node, key, names[folded(key)]) for key in node if folded(key) in names]
 
 
@@ -216,7 +216,7 @@ def _near_in_list(node: list[Json], path: JsonPath, whole_pairs: bool) -> list[O
         onward: list[Onward] = [(node, index, rest) for index in _keys(node, segment)]
     else:
         onward = [(node, index, path) for index in range(len(node))]
-    names = _names(path)
+    names = possible_keys(path)
     for index, element in enumerate(node):
         if (fields := pair_fields(element)) and (after := names.get(folded(element[fields[0]]))) is not None:
             is_whole = whole_pairs and not after
@@ -227,7 +227,7 @@ def _near_in_list(node: list[Json], path: JsonPath, whole_pairs: bool) -> list[O
 
 
 @lru_cache(maxsize=1024)
-def _names(path: JsonPath) -> dict[str, JsonPath]:
+def possible_keys(path: JsonPath) -> dict[str, JsonPath]:
     """Each key that the path may start with, and what then follows. The key may have dots that were not escaped."""
     names, segments = {}, []
     for segment in path:

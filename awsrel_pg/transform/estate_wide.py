@@ -13,7 +13,7 @@ from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.snapshot import read_each
 from awsrel_pg.globs import matcher
 from awsrel_pg.transform import steps
-from awsrel_pg.transform.documents import folded
+from awsrel_pg.transform.documents import possible_keys
 from awsrel_pg.transform.plan import Column, Hide, TablePlan
 from awsrel_pg.transform.repeats import ACCOUNT_DIGITS, ALL_TAGS, Wanted
 
@@ -75,4 +75,4 @@ class EstateWide:
 
 def _tag_keys(step: steps.ColumnsStep, column: Column) -> set[str]:
     paths = [entry.path for entry in step.entries() if entry.column in (column.name, *column.former_names)]
-    return {folded(path[0]) if path and isinstance(path[0], str) else ALL_TAGS for path in paths}
+    return {key for path in paths for key in possible_keys(path) or [ALL_TAGS]}

@@ -35,7 +35,9 @@ _PERCENT_ESCAPE = re.compile(rb"%([2-9a-fA-F][0-9a-fA-F])")
 _BINARY_CELL = re.compile(rb"(?<![^\t])\\\\x((?:[0-9a-f]{2})*)(?![^\t])")
 _IPV4_ADDRESS = re.compile(rb"(?:[0-9]{1,3}\.){3}[0-9]{1,3}")
 _TAGS_NAME = re.compile(r"[Tt]ag(s|List|Set)$")
-_NESTED_TAGS = re.compile(rb'ag(?:s|List|Set)\\*": ?(?:\[\{|\{\\*")')  # Such a name, before a list or a map.
+_TAGS_COLUMN = re.compile(r"_tags$|tags_raw$|tag_(list|set)$")
+_GAP = rb"(?: |\\+[nrt])*"  # JSON that is held in a string may be indented.
+_NESTED_TAGS = re.compile(rb'ag(?:s|List|Set)\\*"%b:%b(?:\[%b\{|\{%b\\*")' % ((_GAP,) * 4))  # Before a list or a map.
 _CELL_END = re.compile(rb"[\t\n]")
 _MARKER = REDACTED.lower().encode()
 _FIELD_NAME = re.compile(r"[A-Za-z_]+[0-9]{0,3}[A-Za-z_]*")
@@ -188,6 +190,7 @@ class Search:
         self._table, self._columns, self._repeats = table, columns, repeats
         self._wanted = wanted
         self._has_binary = any(column.content is Content.BINARY for column in columns)
+        self._tag_columns = [at for at, column in enumerate(columns) if _TAGS_COLUMN.search(column.origin or "")]
         self._containers = lru_cache(maxsize=64)(_containers_in_cell)
 
     def look_in_all(self, rows: Sequence[bytes]) -> None:
@@ -196,7 +199,12 @@ class Search:
         if self._wanted.accounts:
             self._look_for_accounts(text)
         for found in _NESTED_TAGS.finditer(text) if self._wanted.tag_keys else ():
-            self._look_for_tags(text, found.start())
+            start = max(text.rfind(b"\t", 0, found.start()), text.rfind(b"\n", 0, found.start())) + 1
+            end = _CELL_END.search(text, start)
+            self._look_for_tags(self._column_at(text, start), text[start : end.start() if end else None])
+        for at in self._tag_columns if self._wanted.tag_keys else ():
+            for cell in {row.split(b"\t")[at] for row in rows} - {NULL}:
+                self._look_for_tags(self._columns[at], cell)
 
     def _look_for_accounts(self, text: bytes) -> None:
         digits, any_account = text.translate(_DIGITS_AS_ZERO), b"0" * ACCOUNT_DIGITS
@@ -206,17 +214,16 @@ class Search:
                 self._note(self._column_at(text, start), label, [()])
             start = digits.find(any_account, start + 1)
 
-    def _look_for_tags(self, text: bytes, offset: int) -> None:
-        column, tag_keys = self._column_at(text, offset), self._wanted.tag_keys
-        start = max(text.rfind(b"\t", 0, offset), text.rfind(b"\n", 0, offset)) + 1
-        end = _CELL_END.search(text, offset)
+    def _look_for_tags(self, column: Column, cell: bytes) -> None:
+        tag_keys = self._wanted.tag_keys
         try:
-            containers = self._containers(column, text[start : end.start() if end else None])
+            containers = self._containers(column, cell)
         except UNREADABLE:
             self._note(column, min(tag_keys.values()), [()])
             return
         for name, path, members in containers:
-            keys = [key for key, _ in members if key] if path and _TAGS_NAME.search(name) else []
+            holds_tags = _TAGS_NAME.search(name) if path else _TAGS_COLUMN.search(column.origin or "")
+            keys = [key for key, _ in members if key] if holds_tags else []
             if keys and ALL_TAGS in tag_keys:
                 self._note(column, tag_keys[ALL_TAGS], [path])
             for key in keys:

@@ -194,6 +194,17 @@ def test_tags_that_another_resource_holds_are_looked_for_too(db, follow_the_advi
     assert [word for word in ("ann", "prod", "instance") if f'"{word}' not in everything(db)] == hidden
 
 
+@pytest.mark.parametrize("entry", ["tags", "tags.app.io/owner"])
+def test_tags_in_another_column_or_in_indented_json_are_found(db, follow_the_advice, entry):
+    tags = [{"Key": "app.io/owner", "Value": "ann"}]
+    make_table(db, "groups", {"tags": {"app.io/owner": "bob"}, "image_tags": ["v1"]}, {"tags_raw": tags})
+    make_table(db, "cidrs", {"resource_tags": tags, "propagate_tags": "SERVICE"})
+    make_table(db, "stacks", {"template": json.dumps({"Tags": tags}, indent=2)})
+    places = ["cidrs.resource_tags", "groups.tags_raw", "stacks.template"]
+    assert follow_the_advice(step("obfuscate_columns", "*", entry)) == places
+    assert '"ann' not in everything(db)
+
+
 def test_hiding_the_accounts_of_a_whole_estate(db, dsn, follow_the_advice):
     load_dump(dsn, read_dump(acme(1)))
     assert "aws_ec2_instances.arn" in follow_the_advice(step("obfuscate_columns", "*", "account_id", "tags"))
