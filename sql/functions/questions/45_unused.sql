@@ -34,7 +34,7 @@ begin
     ignored := array(select t.cq_id from unnest(ignore_tags) tag, awsrel_tagged_rows(array[tag], picked) t);
     blind_spots := array(select awsrel_blind_spots(picked)) || array_remove(array[
         case when rows_changed then 'the synced rows have changed since the last run' end,
-        case when not exists (select from awsrel_derivation) then 'no run has followed the upgrade' end
+        case when not awsrel_has_facts(picked) then 'no run has followed the upgrade' end
     ], null);
     if rows_changed then
         raise notice 'Nothing is verified, because the synced rows have changed since the last run. '
