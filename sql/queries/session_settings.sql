@@ -1,5 +1,6 @@
 -- Makes values read the same on every server, and bounds our waits. All of it ends with the transaction.
 set local standard_conforming_strings = on;
+set local quote_all_identifiers = off;
 set local timezone = 'UTC';
 set local datestyle = 'ISO';
 set local intervalstyle = 'postgres';

@@ -200,9 +200,9 @@ def test_another_plugins_table_matters_only_if_it_can_be_a_target(db, dsn):
     assert problems(dsn) == {"rows_changed"}
 
 
-def test_backslashes_in_literals_mean_the_same_on_every_server(db, dsn):
+def test_literals_and_names_are_spelled_the_same_on_every_server(db, dsn):
     first_sync(db)
-    old_ways = make_conninfo(dsn, options="-c standard_conforming_strings=off")
+    old_ways = make_conninfo(dsn, options="-c standard_conforming_strings=off -c quote_all_identifiers=on")
     awsrel_pg.run(old_ways)
     next_sync(db)
     awsrel_pg.run(old_ways)
