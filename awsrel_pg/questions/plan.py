@@ -60,6 +60,9 @@ def plan(
         links = opened.rows("awsrel_plan_links", resources=_json(neighbours_wanted(subjects)), sync_group=sync_group)
         outcome = Outcome(parsed, subjects, links)
         doubts = [row["doubt"] for row in opened.rows("awsrel_plan_doubts", sync_group=sync_group)]
+        row_counts = dict(
+            opened.connection.execute("select table_name, row_count from awsrel_tables where readable").fetchall()
+        )
         answer = opened.ask(
             "awsrel_plan_effects",
             starts=_json([node for start in outcome.starts.values() for node in start.nodes]),
@@ -73,7 +76,7 @@ def plan(
     resources = {key: _resource(start.subject, start.nodes[0]) for key, start in outcome.starts.items()}
     rows = [_with_cause(row, resources[row["start_id"]], outcome) for row in answer]
     answer = replace(answer, rows=rows, columns=PLAN_COLUMNS + answer.columns, notes=answer.notes + _notes(outcome))
-    unchecked = list_unchecked(parsed, subjects, outcome, doubts)
+    unchecked = list_unchecked(parsed, subjects, outcome, doubts, row_counts)
     return PlanImpact(**vars(answer), resources=list(resources.values()), unchecked=unchecked)
 
 

@@ -29,6 +29,7 @@ class Whole(Struct, frozen=True, forbid_unknown_fields=True):
     removable: Texts = ()
     stale: Texts = ()
     kept: bool = False
+    deploys: bool = False
 
 
 class Part(Struct, frozen=True, forbid_unknown_fields=True):
@@ -39,6 +40,13 @@ class Part(Struct, frozen=True, forbid_unknown_fields=True):
     fields: Texts = ()
     removable: Texts = ()
     harmless: bool = False
+
+
+class Child(Struct, frozen=True, forbid_unknown_fields=True):
+    """A child table whose rows use other resources."""
+
+    parent: str
+    uses: Texts
 
 
 UNKNOWN = Whole()  # stands for any type that the catalog lacks
@@ -73,6 +81,14 @@ def notification_fields() -> Texts:
 def derived_fields() -> dict[str, str]:
     """The table from whose references AWS fills each field."""
     return {f"aws_{field}": f"aws_{table}" for field, table in _read("links")["derived"].items()}
+
+
+@cache
+def children() -> dict[str, Child]:
+    return {
+        f"aws_{table}": Child(f"aws_{entry['parent']}", tuple(f"aws_{used}" for used in entry["uses"]))
+        for table, entry in _read("links")["children"].items()
+    }
 
 
 def _each(value: str | Texts) -> Texts:

@@ -228,7 +228,7 @@ class Outcome:
         whole = self._whole(key)
         tables = whole.kind.pinned_by if whole and isinstance(whole.kind, Whole) and link.is_in_part else ()
         holders = [self._whole(one.key) for one in self._neighbours[key] if one.node["table_name"] in tables]
-        return any(holder is None or holder.action == "no-op" for holder in holders)
+        return any(holder is None or _stays_on_its_version(holder) for holder in holders)
 
     def _end_links(self, key: str, subject: Subject) -> None:
         """Settles the links of a resource that goes."""
@@ -265,6 +265,14 @@ class Outcome:
             holders = [children[derived_fields().get(link.field), other.node["cq_id"]] for link in other.links]
             if all(holders) and all(one in self.gone or (one, key) in self.removed for each in holders for one in each):
                 self.removed.add((other.key, key))
+
+
+def _stays_on_its_version(holder: Subject) -> bool:
+    before, after = holder.change.before, holder.change.after
+    versions = [name for name in before if name.endswith("version")]
+    return holder.action == "no-op" or (
+        holder.action != "delete" and all(before[name] == after.get(name) for name in versions)
+    )
 
 
 def _ids_in(block: dict[str, Any]) -> list[Text]:

@@ -1,10 +1,10 @@
 """What a plan removes whose effect the graph cannot show, so that no plan is called safe by omission."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from awsrel_pg.analyses.terraform.catalog import Part, Whole
+from awsrel_pg.analyses.terraform.catalog import Part, Whole, children
 from awsrel_pg.analyses.terraform.outcome import Outcome
 from awsrel_pg.analyses.terraform.plan_file import Change, Plan, Values
 from awsrel_pg.analyses.terraform.references import is_exact, is_unknown_within, leaves
@@ -22,21 +22,28 @@ MESSAGES = {
     "table_not_synced": "Its table is not synced: {}.",
     "place_not_synced": "Its table has no rows from its account and region: {}.",
     "not_in_graph": "It is not among the synced rows of {}, and may be newer than the sync.",
+    "users_not_synced": "What uses it may be in tables that are not synced: {}.",
+    "deployed": "The resources that it deployed go with it, and the plan does not name them.",
     "part": "It configures or connects a resource that stays. The graph does not show what relies on it.",
     "part_of_lost_link": "It goes with the resource that it points at. What relied on that connection is not listed.",
     "update": "The update removes, turns off or renames something in {}. The graph does not show what relies on that.",
     "not_aws": "It is not an AWS resource.",
 }
 PASSING = ("part_of_lost_link", "not_aws")  # These are listed, but do not fail --check.
+_LABELS = ("description", "tags", "tags_all")
 
 Entry = dict[str, Any]
 
 
-def list_unchecked(plan: Plan, subjects: list[Subject], outcome: Outcome, graph_doubts: list[str]) -> list[Entry]:
+def list_unchecked(
+    plan: Plan, subjects: list[Subject], outcome: Outcome, graph_doubts: list[str], row_counts: dict[str, int]
+) -> list[Entry]:
+    """`row_counts` has every table that is synced."""
     entries = [_entry("errored")] * plan.is_errored + [_entry("incomplete")] * plan.is_incomplete
     if any(subject.goes for subject in subjects):
         entries += [_entry("graph", detail=doubt) for doubt in graph_doubts]
     entries += _Removals(subjects, outcome).entries()
+    entries += _unseen_dependants(subjects, row_counts)
     entries += [_entry("deferred", change) for change in plan.deferred if change.action in ("delete", "replace")]
     for change in plan.changes:
         if change.action == "unknown":
@@ -44,6 +51,17 @@ def list_unchecked(plan: Plan, subjects: list[Subject], outcome: Outcome, graph_
         elif change.action in ("delete", "replace") and not change.is_aws:
             entries.append(_entry("not_aws", change))
     return sorted(entries, key=lambda entry: not entry["fails_check"])
+
+
+def _unseen_dependants(subjects: list[Subject], row_counts: dict[str, int]) -> Iterator[Entry]:
+    absent = {name: one for name, one in children().items() if row_counts.get(one.parent) and name not in row_counts}
+    for subject in subjects:
+        if subject.goes and isinstance(subject.kind, Whole) and not subject.why_unmatched:
+            node = subject.nodes[0]
+            if subject.kind.deploys:
+                yield _entry("deployed", subject.change, node)
+            elif tables := [name for name, child in absent.items() if node["table_name"] in child.uses]:
+                yield _entry("users_not_synced", subject.change, node, ", ".join(tables))
 
 
 class _Removals:
@@ -73,7 +91,8 @@ class _Removals:
                 if attributes := self._reduced_attributes(subject):
                     yield _entry("update", subject.change, node, ", ".join(attributes))
             elif isinstance(subject.kind, Part):
-                if subject.action == "delete" and (reason := self._part_reason(subject, subject.kind)):
+                is_lost = subject.action == "delete" or (subject.action == "replace" and self._differs(subject.change))
+                if is_lost and (reason := self._part_reason(subject, subject.kind)):
                     yield _entry(reason, subject.change, node)
             elif subject.goes and subject.why_unmatched:
                 yield _entry(subject.why_unmatched, subject.change, node, " or ".join(subject.tables) or "any table")
@@ -90,6 +109,15 @@ class _Removals:
             return "part_of_lost_link"
         return "part"
 
+    def _differs(self, change: Change) -> bool:
+        """Whether a part's replacement lacks a value that the part had, other than one that names what goes."""
+        for name, after in change.after.items():
+            if name not in _LABELS and not is_unknown_within(change, name):
+                kept = self._lost.union(leaf for _, leaf in leaves(after))
+                if any(leaf and leaf not in kept for _, leaf in leaves(change.before.get(name))):
+                    return True
+        return False
+
     def _reduced_attributes(self, subject: Subject) -> list[str]:
         change = subject.change
         names = subject.kind.name if isinstance(subject.kind, Whole) else ()
@@ -105,7 +133,7 @@ class _Removals:
         # An entry that names what goes has to go too.
         staying = [entry for entry in before if self._lost.isdisjoint(leaf for _, leaf in leaves(entry))]
         is_known = not is_unknown_within(change, attribute)
-        return len(staying) > len(remaining) or (is_known and _inner_size(staying) > _inner_size(remaining))
+        return len(staying) > len(remaining) or (is_known and not _items(staying) <= _items(remaining))
 
 
 def _digest(values: Values, attributes: tuple[str, ...]) -> str:
@@ -113,10 +141,10 @@ def _digest(values: Values, attributes: tuple[str, ...]) -> str:
     return repr([values.get(name) or None for name in attributes])
 
 
-def _inner_size(entries: list[object]) -> int:
-    """How many items the entries' own lists have, such as the address ranges of a security group's rules."""
-    blocks = [entry for entry in entries if isinstance(entry, dict)]
-    return sum(len(value) for block in blocks for value in block.values() if isinstance(value, list))
+def _items(entries: list[object]) -> Counter[str]:
+    """The plain entries, and the plain items of the others' lists, such as a security group's address ranges."""
+    lists = [entries, *(value for entry in entries if isinstance(entry, dict) for value in entry.values())]
+    return Counter(item for items in lists if isinstance(items, list) for item in items if isinstance(item, str))
 
 
 def _entry(reason: str, change: Change | None = None, node: Node | None = None, detail: str = "") -> Entry:

@@ -4,11 +4,7 @@
 create function awsrel_net_begin(picked text) returns void
 language plpgsql stable as $$
 begin
-    perform awsrel_require_details(), awsrel_begin(picked);
-    perform awsrel_require(
-        exists (select from awsrel_fact_inputs where analysis = 'network'),
-        'The network has not been read since the upgrade. Read it with `awsrel-pg run`.'
-    );
+    perform awsrel_require_details(), awsrel_begin(picked), awsrel_require_facts(picked);
 end
 $$;
 

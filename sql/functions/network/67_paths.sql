@@ -105,7 +105,7 @@ begin
             else array[p.host]
         end) scope
         where (p.flow).verdict > 'blocked'
-        order by scope, cardinality(p.fronts), p.fronts, (p.flow).hops
+        order by scope, scope <> p.host, cardinality(p.fronts), p.fronts, (p.flow).hops
     loop
         path := member.path;
         if merged.host is distinct from member.scope then

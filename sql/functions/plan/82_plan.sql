@@ -9,7 +9,7 @@ begin atomic
     union all
     select 'not every shard has run on the latest sync' where not awsrel_is_whole($1)
     union all
-    select 'no run has finished since the upgrade' where not exists (select from awsrel_derivation)
+    select 'no run has finished since the upgrade' where not awsrel_has_facts($1)
     union all
     select format(words, awsrel_some(array_agg(distinct name order by name)))
     from (

@@ -11,7 +11,7 @@ from tests.questions.estates import build
 def estate(new_database):  # noqa: F811
     """Tests only read it."""
     dsn = new_database("terraform")
-    build(dsn, ROWS)
+    build(dsn, ROWS, empty=["aws_elbv2_target_group_target_health_descriptions"])
     return dsn
 
 

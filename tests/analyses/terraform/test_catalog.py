@@ -4,7 +4,7 @@ import json
 import tomllib
 from importlib.resources import files
 
-from awsrel_pg.analyses.terraform.catalog import Part, Whole, derived_fields, field_matcher, types
+from awsrel_pg.analyses.terraform.catalog import Part, Whole, children, derived_fields, field_matcher, types
 from awsrel_pg.rules.roles import role_of
 from awsrel_pg.rules.templates import Template
 from tests.support.rows import catalog
@@ -35,6 +35,10 @@ def test_a_whole_type_is_in_a_table_of_resources():
         table for kind in WHOLES for table in (*kind.table, *kind.followers, *kind.only_follower, *kind.pinned_by)
     ]
     assert with_other_role([*tables, *derived_fields().values()], "resource") == []
+
+
+def test_child_tables_and_what_they_use_are_known():
+    assert {table for name, child in children().items() for table in (name, child.parent, *child.uses)} <= set(COLUMNS)
 
 
 def test_inline_tables_are_parts():

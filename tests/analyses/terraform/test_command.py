@@ -143,7 +143,7 @@ def test_a_partial_sync_or_a_skipped_table_fails_the_check(dsn):
     lonely = queue("lonely")
     plan = plan_of(delete("aws_sqs_queue.lonely", of_queue(lonely)))
     functions = [function(f"f{n}") for n in range(30)]
-    build(dsn, [lonely, *functions])
+    build(dsn, [lonely, *functions], empty=["aws_lambda_function_event_source_mappings"])
     assert awsrel_pg.plan(plan, dsn).passes
 
     awsrel_pg.run(dsn, skip_tables=["aws_lambda_functions"])

@@ -6,7 +6,7 @@ import awsrel_pg
 from tests.analyses.terraform import estate as e
 from tests.analyses.terraform.estate import of, of_function, of_queue
 from tests.analyses.terraform.plans import change, create, delete, leave, plan_of, replace, update
-from tests.questions.estates import arn, ec2_id
+from tests.questions.estates import arn, build, ec2_id
 from tests.support.rows import R2, A, B, R
 
 JOBS, WORKER = of_queue(e.jobs), of_function(e.worker, QUEUE=arn(e.jobs))
@@ -235,6 +235,8 @@ class TestDependants:
         assert hit(ask(going, unset)) == arns(e.auditor, e.live)
         moved = update("aws_lambda_alias.live", of(e.live, function_version="1"), {"function_version": True})
         assert is_clean(ask(going, unset, moved))
+        described = update("aws_lambda_alias.live", of(e.live, function_version="1"), description="new")
+        assert hit(ask(going, unset, described)) == arns(e.auditor, e.live)
 
     def test_leaving_an_alias_leaves_its_key(self, ask):
         going = delete("aws_kms_key.k", of(e.key)), delete("aws_kms_alias.k", of(e.alias))
@@ -416,6 +418,8 @@ class TestOmissions:
         [
             update("aws_security_group.db", RANGES, ingress=[]),
             update("aws_security_group.db", RANGES, ingress=[{"cidr_blocks": ["10.0.0.0/8"]}]),
+            update("aws_security_group.db", RANGES, ingress=[{"cidr_blocks": ["10.0.0.0/8", "192.168.0.0/16"]}]),
+            update("aws_iam_role.r", of(e.role, managed_policy_arns=[arn(e.policy)]), managed_policy_arns=["other"]),
             update("aws_kms_key.k", of(e.key, is_enabled=True), is_enabled=False),
             update("aws_cloudwatch_event_rule.r", of(e.nightly, state="ENABLED"), state="DISABLED"),
             update("aws_iam_user.u", {"name": "old", "path": "/"}, name="new"),
@@ -424,6 +428,25 @@ class TestOmissions:
     def test_an_update_that_removes_something_fails_the_check(self, ask, removal):
         answer = ask(removal)
         assert (reasons(answer), answer.passes) == ([(removal["address"], "update")], False)
+
+    def test_a_part_whose_replacement_lacks_something_fails_the_check(self, ask):
+        rule = {"id": "sgrule-1", "security_group_id": e.DB, "cidr_blocks": ["10.0.0.0/8"], "to_port": 5432}
+        address = "aws_security_group_rule.r"
+        assert reasons(ask(replace(address, rule, to_port=5433))) == [(address, "part")]
+        assert reasons(ask(replace(address, rule, cidr_blocks=["10.1.0.0/16"]))) == [(address, "part")]
+        assert is_clean(ask(replace(address, rule, cidr_blocks=["10.0.0.0/8", "172.16.0.0/12"])))
+
+    def test_what_a_stack_deployed_and_users_in_unsynced_tables_are_not_passed_over(self, dsn):
+        stack = e.named("cloudformation_stacks", f"arn:aws:cloudformation:{R}:{A}:stack/app/1")
+        build(dsn, [stack, e.clicks, e.worker, e.key])
+        changes = (
+            delete("aws_cloudformation_stack.s", {"id": arn(stack)}),
+            delete("aws_sqs_queue.q", of_queue(e.clicks)),
+            delete("aws_kms_key.k", of(e.key)),
+        )
+        answer = awsrel_pg.plan(plan_of(*changes), dsn)
+        assert reasons(answer) == [("aws_cloudformation_stack.s", "deployed"), ("aws_sqs_queue.q", "users_not_synced")]
+        assert not answer.passes
 
     def test_an_update_that_adds_or_is_unknown_passes(self, ask):
         assert is_clean(ask(update("aws_security_group.db", self.RANGES, ingress=[*self.RANGES["ingress"], {}])))

@@ -97,7 +97,7 @@ def test_whatever_its_values_an_unmatched_deletion_is_never_silent(type_name, ac
             {"number": n, "nodes": None, "why": "not_in_graph"} for n, each in enumerate(tries) for _ in each
         ],
     )
-    unchecked = list_unchecked(plan, subjects, Outcome(plan, subjects, []), [])
+    unchecked = list_unchecked(plan, subjects, Outcome(plan, subjects, []), [], {})
     kind = types().get(type_name)
     if actions == ["delete"] and not any(getattr(kind, excuse, False) for excuse in ("kept", "harmless", "each")):
         assert [entry["fails_check"] for entry in unchecked] == [True]
