@@ -109,6 +109,8 @@ def _read_balancer(row: SyncedRow, facts: Facts) -> None:
 def _read_attribute(row: SyncedRow, facts: Facts) -> None:
     if row["key"] == "load_balancing.cross_zone.enabled" and is_true(row["value"]):
         facts.add(SETTINGS, name(row["load_balancer_arn"]), "cross_zone", ["true"])
+    elif row["key"] == "ipv6.deny_all_igw_traffic" and not is_true(row["value"]):
+        facts.add(SETTINGS, name(row["load_balancer_arn"]), "admits_public_ipv6", ["true"])
 
 
 def _read_listener(row: SyncedRow, facts: Facts) -> None:
@@ -177,7 +179,8 @@ def _read_target_group(row: SyncedRow, facts: Facts) -> None:
     elif kind == "alb" or UDP in protocols:
         delivery = "preserve"
     sends = HTTPS if kind == "lambda" else all_ports(*protocols)
-    facts.add(FORWARDS, *Forward(group, targets, sends=sends, delivery=delivery, vpc_id=vpc))
+    family = 6 if row["ip_address_type"] == "ipv6" else None
+    facts.add(FORWARDS, *Forward(group, targets, sends=sends, delivery=delivery, vpc_id=vpc, family=family))
 
     scopes = {"lambda": any_function(row), "instance": f"any instance {vpc}", "alb": f"any balancer {vpc}"}
     facts.add(FORWARDS, *Forward(targets, scopes.get(kind, f"any address {vpc}"), if_unseen=[TARGETS]))
@@ -288,7 +291,12 @@ READERS = (
         ("mutual_authentication",),
     ),
     Reader(RULES, ("listener_arn", "actions", "conditions"), _read_rule, ("is_default", "priority")),
-    Reader(TARGET_GROUPS, ("target_type", "protocol", "vpc_id", "load_balancer_arns"), _read_target_group),
+    Reader(
+        TARGET_GROUPS,
+        ("target_type", "protocol", "vpc_id", "load_balancer_arns"),
+        _read_target_group,
+        ("ip_address_type",),
+    ),
     Reader(TARGETS, ("target_group_arn",), _read_target, ("target_id", "target_port", "target")),
     Reader(
         "aws_ecs_cluster_services",

@@ -104,6 +104,7 @@ class Forward(NamedTuple):
     delivery: Delivery | None = None
     sender: str | None = None  # the host that passes the traffic on, or for a scope perhaps only its security group
     vpc_id: str | None = None  # where a private address is looked for
+    family: int | None = None  # 6 if an instance is reached at its IPv6 address
     authentication: str | None = None
     waf: str | None = None
     why_closed: str | None = None
@@ -134,8 +135,8 @@ SUBNETS = _table("subnets", "subnet_id", "vpc_id", "account", "zone", "zone_id",
 ATTACHMENTS = _table("attachments", *Attachment._fields)
 # `addresses` are a list's entries if `is_exact`, and otherwise all that it might hold.
 PREFIX_LISTS = _table("prefix_lists", "prefix_list_id", "name", "addresses", "is_exact")
-# What one row says about another resource: `subnets`, `waf`, `cross_zone`, `admits_private_link`
-# or `public_access_block`.
+# What one row says about another resource: `subnets`, `waf`, `cross_zone`, `admits_private_link`,
+# `admits_public_ipv6` or `public_access_block`.
 SETTINGS = _table("settings", "subject", "setting", "value")
 INTERFACES = _table("interfaces", *Interface._fields)
 HOSTS = _table("hosts", *Host._fields)

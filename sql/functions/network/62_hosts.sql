@@ -81,7 +81,13 @@ begin
     where h.host = key order by h.row_table desc limit 1;
     if not found then
         return awsrel_net_lone_interface(inquiry, key);
-    elsif one.part_of is null then
+    elsif one.kind = 'balancer' and one.has_ipv6 and one.public_families = '{}' then
+        -- An internal balancer's IPv6 addresses are public ones, which only an attribute shields.
+        if awsrel_net_setting(inquiry, key, 'admits_public_ipv6') is not null then
+            one.public_families := '{6}';
+        end if;
+    end if;
+    if one.part_of is null then
         return one;
     end if;
 

@@ -11,6 +11,7 @@ create type awsrel_net_forward as (
     delivery text,
     sender text,
     vpc_id text,
+    family integer,
     authentication text[],
     waf text[],
     verdict awsrel_net_verdict,
@@ -41,7 +42,7 @@ begin
         with recursive chain as (
             select front collate "C" as target, null::inet as address, awsrel_net_ports(null) as listener,
                    null::int4multirange as ports, null::nummultirange as clients, null as delivery, null as sender,
-                   null as vpc_id, '{}'::text[] as authentication, '{}'::text[] as waf,
+                   null as vpc_id, null::integer as family, '{}'::text[] as authentication, '{}'::text[] as waf,
                    'reachable'::awsrel_net_verdict as verdict, '{}'::awsrel_net_hop[] as hops,
                    '{}'::text[] collate "C" as stages
             union
@@ -50,6 +51,7 @@ begin
                    coalesce(f.sends, c.ports * f.accepts, c.ports),
                    coalesce(c.clients * f.clients, c.clients, f.clients),
                    coalesce(f.delivery, c.delivery), coalesce(f.sender, c.sender), coalesce(f.vpc_id, c.vpc_id),
+                   coalesce(f.family, c.family),
                    array_remove(c.authentication || f.authentication, null), array_remove(c.waf || f.waf, null),
                    least(c.verdict, (step.hop).verdict),
                    case when (step.hop).verdict is null then c.hops else c.hops || step.hop end,
@@ -80,14 +82,16 @@ begin
                 and c.target <> all(c.stages) and cardinality(c.stages) < 16  -- DNS names can form loops.
                 and (f.why_closed is null or inquiry.explains) and awsrel_net_counts(inquiry, f.if_unseen, f.row_scope)
         )
-        select distinct on (target, address, listener, ports, clients, delivery, sender, authentication, waf, verdict)
+        select distinct on (
+                   target, address, listener, ports, clients, delivery, sender, family, authentication, waf, verdict
+               )
                row(
-                   target, address, listener, ports, clients, delivery, sender, vpc_id, authentication, waf, verdict,
-                   hops
+                   target, address, listener, ports, clients, delivery, sender, vpc_id, family, authentication, waf,
+                   verdict, hops
                )::awsrel_net_forward
         from chain
         where stages <> '{}' and (address is not null or not awsrel_net_is_stage(target)) and isempty(ports) is not true
-        order by target, address, listener, ports, clients, delivery, sender, authentication, waf, verdict, hops
+        order by target, address, listener, ports, clients, delivery, sender, family, authentication, waf, verdict, hops
     );
 end
 $$;

@@ -180,9 +180,9 @@ begin
         end;
     else
         foreach server in array ends loop
-            -- A target that is named by its instance's id is the first interface's IPv4 address, if it has one.
+            -- A target that is named by its instance's id is the first interface's address of its group's family.
             continue when host.kind = 'instance' and forward.address is null
-                and (server.label, server.family) <> ((ends[1]).label, (ends[1]).family);
+                and (server.label, server.family) <> ((ends[1]).label, coalesce(forward.family, (ends[1]).family));
             flows := flows || awsrel_net_balance(
                 inquiry, front, front_ends, arrival, forward.delivery, ports, host, server
             );

@@ -10,7 +10,14 @@ begin atomic
     from awsrel_detail_net_hosts((inquiry).moment) h
     where (goal).hosts is null and h.why_stopped is null and (not only_public or (
         h.why_closed is null and awsrel_net_is_in_vpc(h)
-        and (h.public_families is distinct from '{}' or h.has_members and h.kind = 'data store')
+        and (
+            h.public_families is distinct from '{}' or h.kind = 'balancer' and h.has_ipv6
+            or h.has_members and h.kind = 'data store' and exists (
+                select from awsrel_detail_net_hosts((inquiry).moment) member
+                where member.part_of = h.host and member.public_families is distinct from '{}'
+                offset 0
+            )
+        )
         and (h.public_families is not null or (
             select bool_or(i.is_public is not false) from awsrel_net_interfaces_of(inquiry, h.interfaces) i
         ) is not false)

@@ -148,6 +148,7 @@ create table awsrel_detail_net_forwards (
     delivery text,
     sender text,
     vpc_id text,
+    family integer,
     authentication text,
     waf text,
     why_closed text,

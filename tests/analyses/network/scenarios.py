@@ -308,7 +308,11 @@ def application_balancers(estate):
     yield "internet", node, 8080, YES
 
     over_ipv6 = vpc.balancer("app", [public], [vpc.group(("tcp", 443, "::/0"))], ip_address_type="dualstack")
-    over_ipv6.listen(443, over_ipv6.forward(target := private.instance()))
+    listener = over_ipv6.listen(443, over_ipv6.forward(target := private.instance()))
+    yield "internet", target, 8080, YES
+    target = private.instance(vpc.group(("tcp", 8080, vpc.ipv6)), ipv6=True)
+    over_ipv6.rule(listener, [], action := over_ipv6.forward(target))
+    estate.row(action["TargetGroupArn"])["ip_address_type"] = "ipv6"
     yield "internet", target, 8080, YES
 
 

@@ -116,3 +116,17 @@ def test_functions_whose_policies_let_a_front_door_in_come_first(db, dsn):
         (served, "medium", "and its policy lets in API Gateway"),
         (idle, "low", "though its policy lets none in"),
     ]
+
+
+def test_an_internal_balancer_can_be_opened_over_ipv6(db, dsn):
+    estate, balancers = Estate(), []
+    vpc = estate.vpc()
+    for denies in ("true", "false"):
+        one = vpc.balancer("app", [vpc.subnet(public=True)], [vpc.open], scheme="internal", ip_address_type="dualstack")
+        one.listen(443)
+        key = "ipv6.deny_all_igw_traffic"
+        estate.add("elbv2_load_balancer_attributes", load_balancer_arn=one.arn, key=key, value=denies)
+        balancers.append(one.arn)
+    estate.load(dsn)
+    assert [reach(db, "internet", one, 443)["verdict"] for one in balancers] == ["blocked", "reachable"]
+    assert [(row["identifier"], row["source_ranges"]) for row in exposed(db)] == [(balancers[1], ["::/0"])]
