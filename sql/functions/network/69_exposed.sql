@@ -197,8 +197,9 @@ declare
     asked int4multirange;
     tables text[];
 begin
+    perform awsrel_net_begin(sync_group);
     in_account := awsrel_account_id(in_account);
-    perform awsrel_net_begin(sync_group), awsrel_require_place(in_account, in_region, sync_group);
+    perform awsrel_require_place(in_account, in_region, sync_group);
     asked := awsrel_net_asked_ports(only_protocol, port);
     tables := awsrel_tables_named(in_table);
     inquiry := awsrel_net_inquire(awsrel_now(sync_group), false);
