@@ -60,7 +60,7 @@ def plan(
         links = opened.rows("awsrel_plan_links", resources=_json(neighbours_wanted(subjects)), sync_group=sync_group)
         outcome = Outcome(parsed, subjects, links)
         doubts = [row["doubt"] for row in opened.rows("awsrel_plan_doubts", sync_group=sync_group)]
-        row_counts = dict(
+        row_counts: dict[str, int] = dict(
             opened.connection.execute("select table_name, row_count from awsrel_tables where readable").fetchall()
         )
         answer = opened.ask(
