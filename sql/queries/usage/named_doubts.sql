@@ -8,7 +8,7 @@ with listed as materialized (
     union
     select row_id, row_table, 'it is tagged for a Kubernetes cluster, and aws_eks_clusters is not fully synced'
     from awsrel_detail_usage_names
-    where why is not null and list in ('clusters', 'cluster_places') and (list, name) in (table listed) is not true and (
+    where why is not null and list = 'clusters' and (list, name) in (table listed) is not true and (
         not exists (select from awsrel_tables where table_name = 'aws_eks_clusters' and scanned)
         or awsrel_in_doubt('aws_eks_clusters', null, null, null)
     )
