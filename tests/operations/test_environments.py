@@ -64,7 +64,8 @@ class TestPrivileges:
     def test_a_hidden_table(self, db, as_role, hide):
         awsrel_pg.run(as_role())
         before = edges(db)
-        db.execute(f"create table other (_cq_id uuid); {hide.format('other')}; {hide.format('aws_sqs_queues')}")
+        db.execute("create table other (_cq_id uuid, arn text)")
+        db.execute(f"{hide.format('other')}; {hide.format('aws_sqs_queues')}")
         with pytest.raises(awsrel_pg.AwsrelError, match="hide aws_sqs_queues from this role"):
             awsrel_pg.run(as_role())
         assert edges(db) == before
