@@ -21,7 +21,7 @@ from awsrel_pg.text import some
 
 MAX_RUNS = 10_000
 
-_OLD_REVISION = "old_revision", "An older awsrel-pg built the graph. Run again."
+_OLD_REVISION = "old_revision", "An older awsrel-pg built the graph. Run `awsrel-pg run`."
 
 
 @dataclass(frozen=True)
@@ -168,11 +168,11 @@ def _problems(parts: list[_Part], found: Survey, sync_group: str | None) -> Iter
     if len(seen) > 1:
         yield "shards_saw_other_rows", "The shards did not all see the same synced rows. Run them all again."
     if found.fingerprint not in seen:
-        yield "rows_changed", "The synced rows have changed since the graph was built. Run again."
+        yield "rows_changed", "The synced rows have changed since the graph was built. Run `awsrel-pg run`."
     if not all(part.inputs_fingerprint for part in parts):
         yield _OLD_REVISION
     elif len({part.inputs_fingerprint for part in parts}) > 1:
-        yield "shards_had_other_settings", "The shards ran with different settings or versions. Run them all alike."
+        yield "shards_had_other_settings", "The shards had different settings or versions. Use the same for all."
     if any(part.is_edited for part in parts):
         yield "edited", "Something else has written to the edges. A run without --sync-group repairs them."
     groups = {sync.group for syncs in found.syncs.values() for sync in syncs}

@@ -220,7 +220,7 @@ def test_every_question_takes_these_spellings(estate, text, options, expected):
     ("text", "message"),
     [
         ("10.0.1.6", "matches 2 resources"),
-        ("api.corp.example", rf"api.corp.example A blue  \w+  Production \({A}\)"),
+        ("api.corp.example", rf"api.corp.example A blue  Production \({A}\)"),
         ("orders-d", "(?s)No resource matches.*orders-dlq"),
     ],
 )

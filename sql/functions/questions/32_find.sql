@@ -232,8 +232,10 @@ return (
     select string_agg(
         E'\n  ' || awsrel_plain(concat_ws(
             '  ', n.table_name, case when strpos(n.identifier, n.name) = 0 then n.name end,
-            awsrel_account_name(n.account_id, null),
-            case when strpos(n.identifier, n.account_id) = 0 then n.account_id end,
+            coalesce(
+                awsrel_account_name(n.account_id, null) || ' (' || n.account_id || ')',
+                case when strpos(n.identifier, n.account_id) = 0 then n.account_id end
+            ),
             case when strpos(n.identifier, n.region) = 0 then n.region end,
             n.identifier,
             case when n.key = n.table_name || '/' || n.cq_id and n.identifier <> n.cq_id::text then n.cq_id end

@@ -267,8 +267,8 @@ begin
         end if;
     end loop;
     if uncertain > 0 then
-        raise notice 'References whose target may belong to another account, or be missing from a partial sync: %. '
-            '--include-uncertain lists them.', uncertain;
+        raise notice 'References whose target may belong to another account, be newer than its table''s rows, '
+            'or be missing from a partial sync: %. --include-uncertain lists them.', uncertain;
     end if;
     if maybe_claimable > 0 then
         raise notice 'Of those, % send traffic to a name that a stranger could claim if nobody has it.', maybe_claimable;
