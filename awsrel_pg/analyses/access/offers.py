@@ -9,7 +9,7 @@ from awsrel_pg.analyses.access.tables import SETTINGS
 from awsrel_pg.analyses.facts import Facts, Reader, SyncedRow
 from awsrel_pg.aws.arn import MAX_ARN_LENGTH
 
-_ENDED = ("DISASSOCIATED", "FAILED", "UNAVAILABLE")
+_ENDED = ("DISASSOCIATED", "EXPIRED", "FAILED", "REJECTED", "REVOKED", "UNAVAILABLE")
 
 
 def readers() -> list[Reader]:
@@ -20,6 +20,7 @@ def readers() -> list[Reader]:
         Reader("aws_ram_resource_share_associations", association, _read_ram_association, ("status",)),
         Reader("aws_ec2_vpc_endpoint_service_permissions", ("service_id", "principal"), _read_endpoint_service),
         Reader("aws_redshift_endpoint_authorizations", ("cluster_arn", "grantee"), _read_redshift_endpoint),
+        Reader("aws_wellarchitected_workload_shares", ("workload_arn", "shared_with"), _read_workload, ("status",)),
         Reader("aws_lambda_function_url_configs", ("function_arn", "auth_type"), _read_function_url),
         Reader("aws_s3_access_grants", ("grant_scope", "grantee", "arn"), _read_access_grant),
         Reader("aws_s3_access_points", ("bucket", "arn"), _read_access_point),
@@ -81,6 +82,12 @@ def _read_endpoint_service(row: SyncedRow, facts: Facts) -> None:
 def _read_redshift_endpoint(row: SyncedRow, facts: Facts) -> None:
     cluster = row.text("cluster_arn")
     _offer(facts, cluster, f"the endpoint authorisations of {cluster}", row.text("grantee"))
+
+
+def _read_workload(row: SyncedRow, facts: Facts) -> None:
+    if row.text("status") not in _ENDED:
+        workload = row.text("workload_arn")
+        _offer(facts, workload, f"the shares of {workload}", row.text("shared_with"))
 
 
 def _read_function_url(row: SyncedRow, facts: Facts) -> None:

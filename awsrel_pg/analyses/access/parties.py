@@ -43,6 +43,8 @@ def named_in_condition(key: str, text: str) -> str | None:
     if party_type is None:
         provider, _, claim = key.rpartition(":")
         is_subject = "." in provider and claim in keys["subject_claims"]
+        if claim == "sub" and text.startswith(("*", "?")):  # It starts with the owner; a stranger chooses the rest.
+            return None
         return "subject:some" if is_subject and _narrows_subject(text, keys["subject_prefixes"]) else None
     if text.lower().startswith(_OWN):
         return f"{party_type}:own"
@@ -57,6 +59,8 @@ def named_in_condition(key: str, text: str) -> str | None:
     fields = text.split(":", 5)
     if bucket := _BUCKET.fullmatch(text):
         return f"source_bucket:{bucket[1]}"
+    if len(fields) == 5 and fields[4].startswith("*"):  # The id could then be a part of anyone's resource's name.
+        return None
     return _account(party_type, fields[4] if len(fields) > 4 else text)
 
 

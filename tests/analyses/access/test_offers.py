@@ -68,6 +68,11 @@ A.add(
     grant_scope=f"s3://{GRANTED.rpartition(':')[2]}/reports/*",
     grantee={"GranteeType": "IAM", "GranteeIdentifier": PARTNER},
 )
+WORKLOAD = f"arn:aws:wellarchitected:{REGION}:{A.id}:workload/w"
+for account, status in [(OUTSIDER, "ACCEPTED"), ("888888888888", "REVOKED")]:
+    A.add("wellarchitected_workload_shares", region=REGION, workload_arn=WORKLOAD, shared_with=account, status=status)
+CLUSTER = f"arn:aws:redshift:{REGION}:{A.id}:cluster:c"
+A.add("redshift_endpoint_authorizations", region=REGION, cluster_arn=CLUSTER, grantee=OUTSIDER)
 STREAM = f"arn:aws:kinesis:{REGION}:{A.id}:stream/s"
 A.add("kinesis_streams", region=REGION, arn=STREAM)
 
@@ -84,6 +89,8 @@ def test_shared_lists_what_is_offered_outside(module_dsn):
         (f"{OPEN}:live", "public", "*"),
         (SERVICE, "public", "*"),
         (SERVICE, "account", OUTSIDER),
+        (WORKLOAD, "account", OUTSIDER),
+        (CLUSTER, "account", OUTSIDER),
         (GRANTED, "role", PARTNER),
         (DELEGATING, "unknown", "(unknown)"),
     }

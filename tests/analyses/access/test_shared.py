@@ -203,6 +203,7 @@ CASES = {
         PUBLIC,
     ),
 }
+CASES["our id anywhere in an ARN"] = A.queue(anyone("StringLike", "aws:PrincipalArn", f"arn:aws:iam::*{A.id}*")), PUBLIC
 for table, column, service, name in [
     ("backup_vaults", "access_policy", "backup", "backup-vault:v"),
     ("efs_filesystems", "file_system_policy", "elasticfilesystem", "file-system/fs-0aaaaaaaa"),
@@ -239,6 +240,8 @@ ANY_SUBJECT = {
     "no subject": (trusting(GITHUB), [True]),
     "a wildcard": (trusting(GITHUB, "StringLike", "sub", "*"), [True]),
     "any repository": (trusting(GITHUB, "StringLike", "sub", "repo:*:ref:refs/heads/main"), [True]),
+    "anyone's main branch": (trusting(GITHUB, "StringLike", "sub", "*:ref:refs/heads/main"), [True]),
+    "a branch named after us": (trusting(GITHUB, "StringLike", "sub", "*acme/app*"), [True]),
     "one of two is open": (trusting(GITHUB, "StringLike", "sub", ["repo:acme/app:*", "repo:*"]), [True]),
     "all but one": (trusting(GITHUB, "StringNotEquals", "sub", "repo:acme/app:pull_request"), [True]),
     "our repositories": (trusting(GITHUB, "StringLike", "sub", "repo:acme/*"), [False]),
