@@ -249,3 +249,13 @@ def test_a_target_may_be_newer_than_its_tables_rows(dsn):
 
     assert certain(1, "gone") == {"gone": True}
     assert certain(2, "gone", "new") == {"gone": True, "new": False}
+
+
+def test_a_record_left_pointing_at_a_terminated_instances_name(dsn):
+    host = "ec2-203-0-113-7.compute-1.amazonaws.com"
+    rows = [zone("example.com", 1), record("vm.example.com", "CNAME", host), instance(2)]
+    build(dsn, on(1, [*rows, instance(1, public_dns_name=host)]))
+    build(dsn, on(2, rows))
+    assert [(one["target_identifier"], one["risk"]) for one in awsrel_pg.dangling(dsn)] == [
+        (arn(instance(1)), "claimable")
+    ]
