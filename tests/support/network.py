@@ -52,8 +52,9 @@ def route(destination, target, **more):
         "pcx": "VpcPeeringConnectionId",
         "tgw": "TransitGatewayId",
         "eni": "NetworkInterfaceId",
+        "arn:aws:networkmanager": "CoreNetworkArn",
         "eigw": "EgressOnlyInternetGatewayId",
-    }.get(target.partition("-")[0], "GatewayId")
+    }.get(target.partition("::")[0].partition("-")[0], "GatewayId")
     return {f"Destination{kind}": destination, key: target, "State": "active"} | more
 
 
@@ -64,8 +65,12 @@ def listing(interface):
     return {column.title().replace("_", ""): interface.get(column) for column in columns}
 
 
+def row_id(row):
+    return ids.cq_id({"arn": row.get("arn") or json.dumps(row)})
+
+
 class Estate:
-    """Rows by table. Each row is a dict that a test may still change."""
+    """Rows by table. Each row is a dict that a test may still change, and its `parent` is its parent row's ARN."""
 
     def __init__(self):
         self.tables = defaultdict(list)
@@ -212,11 +217,12 @@ class Estate:
 
     def _write(self, connection, table, types, time):
         listed = ", ".join(f'"{name}" {kind}' for name, kind in types.items())
-        connection.execute(f"create table {table} (_cq_id uuid primary key, _cq_sync_time timestamp, {listed})")
+        own = "_cq_id uuid primary key, _cq_parent_id uuid, _cq_sync_time timestamp"
+        connection.execute(f"create table {table} ({own}, {listed})")
         with connection.cursor().copy(f"copy {table} from stdin") as copy:
             for row in self.tables.get(table, ()):
                 cells = [json.dumps(c) if isinstance(c := row.get(name), dict | list) else c for name in types]
-                copy.write_row([ids.cq_id({"arn": row.get("arn") or json.dumps(row)}), time, *cells])
+                copy.write_row([row_id(row), row.get("parent") and row_id({"arn": row["parent"]}), time, *cells])
 
 
 class Vpc:

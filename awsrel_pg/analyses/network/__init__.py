@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from awsrel_pg.analyses.facts import Analysis, Changes, Reader
-from awsrel_pg.analyses.network import balancers, footholds, front_doors, interfaces, rules, services, vpcs
+from awsrel_pg.analyses.network import balancers, cloud_map, footholds, front_doors, interfaces, rules, services, vpcs
 from awsrel_pg.analyses.network.catalog import load_exposure
 from awsrel_pg.analyses.network.ranges import PROTOCOLS, multirange, port_span
 from awsrel_pg.analyses.network.tables import ALL_TABLES
@@ -19,6 +19,7 @@ def _readers() -> Sequence[Reader]:
         *interfaces.READERS,
         *balancers.READERS,
         *front_doors.READERS,
+        *cloud_map.READERS,
         *footholds.READERS,
         *services.readers(),
     ]

@@ -4,6 +4,7 @@ from typing import Any
 
 from awsrel_pg.analyses.facts import Facts, Reader, SyncedRow
 from awsrel_pg.analyses.network.cells import dns_stage, document, is_true, name, optional_name
+from awsrel_pg.analyses.network.cloud_map import registries
 from awsrel_pg.analyses.network.interfaces import ecs_service_key, owner_key
 from awsrel_pg.analyses.network.ranges import TCP, UDP, addresses, all_ports, checked_address, ports
 from awsrel_pg.analyses.network.tables import FORWARDS, HOSTS, PRIVATE_LINK, SETTINGS, Delivery, Forward, Host
@@ -27,11 +28,6 @@ def function_key(arn: str) -> str:
 
 def any_function(row: SyncedRow) -> str:
     return f"any function {row.account} {row.region}"
-
-
-def registries(row: SyncedRow) -> str:
-    """The stage that leads to all of the Cloud Map services that a VPC link could use."""
-    return f"registries {row.account} {row.region}"
 
 
 def _balancer(row: SyncedRow, description: str, subnets: list[str], families: list[int]) -> Host:

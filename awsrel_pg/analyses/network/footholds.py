@@ -5,6 +5,7 @@ They show which VPCs it serves where its own rows are not synced, or do not say.
 
 from awsrel_pg.analyses.facts import Facts, Reader, SyncedRow
 from awsrel_pg.analyses.network.cells import name, own_id
+from awsrel_pg.analyses.network.cloud_map import add_any_service
 from awsrel_pg.analyses.network.ranges import TCP, UDP, all_ports, multirange, port_span
 from awsrel_pg.analyses.network.tables import FORWARDS, INTERNET, Forward
 
@@ -39,7 +40,9 @@ def add_api_link(row: SyncedRow, facts: Facts, interface_id: str) -> None:
     stage = f"behind {interface_id}"
     facts.add(FORWARDS, *Forward(INTERNET, stage, delivery="proxy", doubt=UNSEEN_API, if_unseen=[HTTP_APIS]))
     step = Forward(stage, f"any balancer {name(row['vpc_id'])}", sends=all_ports(TCP), sender=interface_id)
-    facts.add(FORWARDS, *step._replace(doubt="the VPC link is not synced", if_unseen=[HTTP_LINKS]))
+    step = step._replace(doubt="the VPC link is not synced", if_unseen=[HTTP_LINKS])
+    facts.add(FORWARDS, *step)
+    add_any_service(row, facts, step)
 
 
 def _add_to_instances_and_balancers(row: SyncedRow, facts: Facts, step: Forward) -> None:

@@ -9,12 +9,11 @@ from awsrel_pg.analyses.network.balancers import (
     BALANCERS,
     HTTPS,
     LISTENERS,
-    TARGET_GROUPS,
     any_function,
     function_key,
-    registries,
 )
 from awsrel_pg.analyses.network.cells import dns_stage, document, is_true, name
+from awsrel_pg.analyses.network.cloud_map import add_any_service, add_unseen_instances
 from awsrel_pg.analyses.network.footholds import (
     DISTRIBUTIONS,
     HTTP_APIS,
@@ -307,14 +306,16 @@ def _add_integration(row: SyncedRow, facts: Facts, source: str, uri: str | None,
             facts.add(FORWARDS, *_to_host_name(row, step, url.hostname))
     elif link:
         step = Forward(source, summary=f"VPC link {link}", delivery="proxy", sender=f"{row.region}/{link}")
-        is_listener = ":listener/" in uri
-        facts.add(
-            FORWARDS, *step._replace(target=name(f"{'port' if is_listener else 'registry'} {uri.partition('?')[0]}"))
-        )
-        if is_listener:
+        if ":listener/" in uri:
+            facts.add(FORWARDS, *step._replace(target=name(f"port {uri.partition('?')[0]}")))
             balancer = name(uri.replace(":listener/", ":loadbalancer/").rpartition("/")[0])
             facts.add(FORWARDS, *step._replace(target=balancer, sends=all_ports(TCP), if_unseen=[LISTENERS]))
             facts.add(FORWARDS, *step._replace(target=_any_balancer(row), sends=all_ports(TCP), if_unseen=[BALANCERS]))
+        else:
+            service, _, query = uri.partition("?")
+            doubt = "the integration picks Cloud Map instances by attributes, which are not compared" if query else None
+            facts.add(FORWARDS, *step._replace(target=name(f"registry {service}"), doubt=doubt))
+            add_unseen_instances(facts, step)
     elif function := _FUNCTION.search(uri):
         step = Forward(source, name(function[0]), summary="the integration invokes the function", sends=HTTPS)
         facts.add(FORWARDS, *step._replace(delivery="service"))
@@ -342,8 +343,9 @@ def _read_http_link(row: SyncedRow, facts: Facts) -> None:
     )
     facts.add(HOSTS, *host)
     behind = f"behind {host.host}"
-    for target in (_any_balancer(row), registries(row)):
-        facts.add(FORWARDS, *Forward(behind, target, sends=all_ports(TCP), delivery="proxy", sender=host.host))
+    step = Forward(behind, _any_balancer(row), sends=all_ports(TCP), delivery="proxy", sender=host.host)
+    facts.add(FORWARDS, *step)
+    add_any_service(row, facts, step)
     facts.add(FORWARDS, *Forward(_links(row), behind))
     # A REST API can use this kind of link too.
     doubt = "the load balancer that a REST API reaches through this link is not read"
@@ -353,15 +355,9 @@ def _read_http_link(row: SyncedRow, facts: Facts) -> None:
 
 
 def _read_function(row: SyncedRow, facts: Facts) -> None:
-    # An API or a balancer needs the function's leave, so its policy tells which of their tables could matter.
     policy = row.text("policy_document") or ""
-    hidden_by = [FUNCTION_URLS]
-    if "policy_document" not in row or "apigateway.amazonaws.com" in policy:
-        hidden_by += [REST_APIS, REST_METHODS, HTTP_APIS, HTTP_INTEGRATIONS]
-    if "policy_document" not in row or "elasticloadbalancing.amazonaws.com" in policy:
-        hidden_by += [BALANCERS, TARGET_GROUPS]
     invited = [door for words, door in _INVITATIONS.items() if words in policy] if "policy_document" in row else None
-    host = Host(function_key(row.arn), "function", row.account, row.region, hidden_by=hidden_by, invited=invited)
+    host = Host(function_key(row.arn), "function", row.account, row.region, invited=invited)
 
     config = (document(row, "configuration") or {}).get("VpcConfig") or {}
     if config.get("SubnetIds"):

@@ -34,7 +34,7 @@ from awsrel_pg.analyses.network.tables import ACLS, ATTACHMENTS, GROUPS, ROUTE_T
 
 _EVERY_ADDRESS = (IPV4[0], IPV6[1])
 _LAST_ENTRY = 32767  # The number of the entry that AWS shows as `*`. IPv6 has the next.
-_LINKING_GATEWAY = re.compile(r'"((?:pcx|tgw)-[0-9a-f]{1,17})"')
+_LINKING_GATEWAY = re.compile(r'"((?:pcx|tgw)-[0-9a-f]{1,17}|arn:[\w:-]{1,60}:core-network/[\w-]{1,40})"')
 _ROUTE_TARGETS = (
     "GatewayId", "NatGatewayId", "TransitGatewayId", "VpcPeeringConnectionId", "EgressOnlyInternetGatewayId",
     "NetworkInterfaceId", "InstanceId", "VpcEndpointId", "LocalGatewayId", "CarrierGatewayId", "CoreNetworkArn",
@@ -179,10 +179,12 @@ def _routes(routes: list[Any], _is_inbound: bool) -> Iterator[Rule]:
     for span in local:
         outside = subtract(outside, span)
     for route in routes:
-        # A gateway endpoint's route takes only the addresses of S3 or DynamoDB.
-        if route.get("DestinationPrefixListId") and not _target(route).startswith("vpce-"):
-            prefix_list = name(route["DestinationPrefixListId"])
-            yield _route(route, outside, prefix_list)._replace(reference=prefix_list)
+        if prefix_list := route.get("DestinationPrefixListId"):
+            rule = _route(route, outside, prefix_list)._replace(reference=name(prefix_list))
+            if not _target(route).startswith("vpce-"):
+                yield rule
+            elif rule.action != "blackhole":
+                yield rule._replace(action="gateway endpoint")
 
 
 def _route(route: Any, peers: list[Span], destination: str) -> Rule:

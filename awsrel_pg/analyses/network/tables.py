@@ -17,7 +17,7 @@ class Rule(NamedTuple):
 
 
 class Attachment(NamedTuple):
-    """A VPC's tie to an internet gateway, a peering connection or a transit gateway."""
+    """A VPC's tie to an internet gateway, a peering connection, a transit gateway or a Cloud WAN core network."""
 
     gateway_id: str
     vpc_id: str
@@ -26,6 +26,7 @@ class Attachment(NamedTuple):
     subnets: list[str] | None = None
     passes_references: bool | None = None  # A rule can name a security group on its other side.
     keeps_zone: bool | None = None  # Traffic enters in the zone that it came from, if the attachment is there.
+    is_seen_by_owner: bool = False  # The transit gateway's own account is synced, which sees all its attachments.
 
 
 class Interface(NamedTuple):
@@ -71,7 +72,6 @@ class Host(NamedTuple):
     why_private: str | None = None
     part_of: str | None = None  # Its cluster or service.
     has_members: bool = False  # It is a cluster or service, which answers through the hosts that are part of it.
-    hidden_by: list[str] | None = None  # Tables that would hold a front door of its own, if they were synced.
     invited: list[str] | None = None  # The kinds of front door that a function's policy lets in, if it is synced.
 
 
@@ -136,7 +136,7 @@ ATTACHMENTS = _table("attachments", *Attachment._fields)
 # `addresses` are a list's entries if `is_exact`, and otherwise all that it might hold.
 PREFIX_LISTS = _table("prefix_lists", "prefix_list_id", "name", "addresses", "is_exact")
 # What one row says about another resource: `subnets`, `waf`, `cross_zone`, `admits_private_link`,
-# `admits_public_ipv6` or `public_access_block`.
+# `admits_public_ipv6`, `peered` or `public_access_block`.
 SETTINGS = _table("settings", "subject", "setting", "value")
 INTERFACES = _table("interfaces", *Interface._fields)
 HOSTS = _table("hosts", *Host._fields)

@@ -70,14 +70,16 @@ def _read_peering(row: SyncedRow, facts: Facts) -> None:
 
 
 def _read_transit_attachment(row: SyncedRow, facts: Facts) -> None:
+    fault = _fault(row["state"])
+    if row["resource_type"] in ("peering", "tgw-peering") and not fault:
+        facts.add(SETTINGS, name(row["transit_gateway_id"]), "peered", [])
     if row["resource_type"] != "vpc":
         return
-    fault = _fault(row["state"])
     # Only the gateway's owner is sure to see which route table an attachment has.
     is_owner = row["transit_gateway_owner_id"] == row.account
     if is_owner and "association" in row and not (document(row, "association") or {}).get("TransitGatewayRouteTableId"):
         fault = fault or "it is associated with no route table"
-    facts.add(ATTACHMENTS, *_transit_attachment(row, "resource_id", fault))
+    facts.add(ATTACHMENTS, *_transit_attachment(row, "resource_id", fault)._replace(is_seen_by_owner=is_owner))
 
 
 def _transit_attachment(row: SyncedRow, vpc_column: str, fault: str | None) -> Attachment:

@@ -38,6 +38,39 @@ begin
 end
 $$;
 
+-- What a route to a gateway endpoint does for a destination, or NULL if it takes none of it. It takes only requests to
+-- S3 or DynamoDB, which are neither `the internet` nor at the address of a synced resource.
+create function awsrel_net_endpoint_route(
+    inquiry awsrel_net_inquiry, route awsrel_detail_net_rules, hop awsrel_net_hop, destination awsrel_net_end
+) returns awsrel_net_route
+language plpgsql stable as $$
+declare
+    entries record;
+    taken nummultirange;
+begin
+    if destination.place <> 'internet' or awsrel_net_parse_address(destination.label) is null then
+        return null;
+    end if;
+    select * into entries from awsrel_net_prefix_list(inquiry, route.reference);
+    taken := route.peers * entries.addresses * destination.addresses;
+    if isempty(taken) then
+        return null;
+    elsif not entries.is_exact then
+        hop.verdict := 'unknown';
+        hop.detail := hop.detail || ', a gateway endpoint, and no row says which addresses that prefix list holds';
+        hop.tables_to_sync := '{aws_ec2_prefix_lists}';
+    elsif exists (
+        select from awsrel_detail_net_rules r
+        where r.list = route.list and r.peers && taken and r.action not in ('none', 'gateway endpoint')
+            and (r.reference is not null or not awsrel_net_is_wide(r.peers))
+    ) then
+        hop.verdict := 'unknown';
+        hop.detail := hop.detail || ', unless another of its routes for the address has the longer prefix';
+    end if;
+    return awsrel_net_route(route.action, route.target, taken, hop);
+end
+$$;
+
 -- The routes that an origin's subnet has for a destination's addresses. Between them they cover all the addresses.
 create function awsrel_net_routes(
     inquiry awsrel_net_inquiry, origin awsrel_net_end, destination awsrel_net_end, is_reply boolean
@@ -46,7 +79,8 @@ language plpgsql stable as $$
 declare
     prefix constant text := case when is_reply then 'for the reply, it ' else 'it ' end;
     chosen record;
-    route record;
+    route awsrel_detail_net_rules;
+    to_endpoint awsrel_net_route;
     fault text;
     hop awsrel_net_hop;
     hop_if_narrow awsrel_net_hop;
@@ -82,12 +116,19 @@ begin
 
     -- The routes to prefix lists come last in a table. Each wins wherever one of its entries is the longer prefix.
     for route in
-        select r.action, r.target, r.summary, r.reference, r.peers
-        from awsrel_detail_net_rules r
+        select * from awsrel_detail_net_rules r
         where r.list = chosen.routes and r.peers && destination.addresses
+            and not (is_reply and r.action = 'gateway endpoint')
         order by r.position desc
     loop
         hop := awsrel_net_hop('reachable', 'route table', chosen.route_table_id, prefix || route.summary);
+        if route.action = 'gateway endpoint' then
+            to_endpoint := awsrel_net_endpoint_route(inquiry, route, hop, destination);
+            if to_endpoint.action is not null then
+                routes := to_endpoint || routes;
+            end if;
+            continue;
+        end if;
         hop_if_narrow := null;
         fault := awsrel_net_route_fault(route.action, origin, destination, is_reply);
         if route.action = 'internet' and awsrel_net_is_elsewhere(inquiry, route.target, origin.vpc_id) then

@@ -128,7 +128,7 @@ begin
         position := position + 1;
         continue when host.host is null and position > 2;
         ends := awsrel_net_ends(inquiry, host);
-        vpc_ids := awsrel_net_neighbours(inquiry, (ends[1]).vpc_id);
+        vpc_ids := awsrel_net_target_vpcs(inquiry, (ends[1]).vpc_id);
         found_steps := array(
             with recursive back (step) as (
                 select f::awsrel_detail_net_forwards

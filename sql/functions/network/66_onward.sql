@@ -173,6 +173,13 @@ begin
         arrivals := awsrel_net_merge_arrivals(arrivals);
     end if;
     foreach forward in array awsrel_net_forwards(inquiry, front.host, goal.steps) loop
+        if forward.sender is not null and (forward.address is not null or forward.target = 'any host') then
+            -- Cloud Map's instances are looked for from the VPC of the link.
+            forward.vpc_id := (awsrel_net_ends(inquiry, awsrel_net_host(inquiry, forward.sender)))[1].vpc_id;
+            if forward.target = 'any host' and forward.vpc_id is not null then
+                forward.target := 'any address ' || forward.vpc_id;
+            end if;
+        end if;
         targets := array[forward.target];
         if forward.address is not null then
             targets := awsrel_net_targets_at(inquiry, forward);
@@ -258,10 +265,11 @@ language plpgsql stable as $$
 declare
     targets text[] := awsrel_net_hosts_at(inquiry, forward.address, array[coalesce(forward.vpc_id, '')]);
 begin
-    if forward.delivery = 'private' and forward.vpc_id is null then
-        return awsrel_net_hosts_at(inquiry, forward.address, null);  -- A VPC origin does not name its VPC.
+    if forward.vpc_id is null and (forward.delivery = 'private' or forward.sender is not null) then
+        -- A VPC origin does not name its VPC, and a VPC link's may not be synced.
+        return awsrel_net_hosts_at(inquiry, forward.address, null);
     elsif targets = '{}' and forward.vpc_id is not null then
-        targets := awsrel_net_hosts_at(inquiry, forward.address, awsrel_net_neighbours(inquiry, forward.vpc_id));
+        targets := awsrel_net_hosts_at(inquiry, forward.address, awsrel_net_target_vpcs(inquiry, forward.vpc_id));
     end if;
     if targets = '{}' and forward.vpc_id is not null and inquiry.lacking ? 'aws_ec2_network_interfaces' then
         return array['any address ' || forward.vpc_id];

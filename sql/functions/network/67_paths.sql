@@ -47,11 +47,31 @@ begin atomic
                ('a REST API', 'any network balancer', awsrel_net_ports(6),
                 '{aws_apigateway_rest_apis}', '{aws_apigateway_vpc_links}'),
                ('an HTTP API', 'any balancer', awsrel_net_ports(6),
+                '{aws_apigatewayv2_apis}', '{aws_apigatewayv2_vpc_links,aws_ec2_network_interfaces}'),
+               ('an HTTP API to Cloud Map', 'any host', awsrel_net_ports(6),
                 '{aws_apigatewayv2_apis}', '{aws_apigatewayv2_vpc_links,aws_ec2_network_interfaces}')
     ) door (name, scope, ports, tables, traces)
     cross join awsrel_net_unseen(inquiry, door.tables, null, null) unseen
-    where (inquiry).lacking ?& door.traces and unseen is not null;
+    where (inquiry).lacking ?& door.traces and unseen is not null and (
+        door.name <> 'an HTTP API to Cloud Map' or (inquiry).lacking ? 'aws_servicediscovery_instances' or exists (
+            select from awsrel_detail_net_forwards((inquiry).moment) f
+            where f.row_table = 'aws_servicediscovery_instances'
+        )
+    );
 end;
+
+-- The tables that were not read and could hold a way in to a function. Its policy rules none of them out: an API may
+-- invoke it through a role, and each alias and version has a policy of its own, which is never synced.
+create function awsrel_net_unseen_doors(inquiry awsrel_net_inquiry, host awsrel_detail_net_hosts, is_direct boolean)
+returns text[] stable
+return case when (host).kind = 'function' then awsrel_net_unseen(
+    inquiry,
+    array['aws_lambda_function_url_configs'] || case when is_direct is not true then array[
+        'aws_apigateway_rest_apis', 'aws_apigateway_rest_api_resource_methods', 'aws_apigatewayv2_apis',
+        'aws_apigatewayv2_api_integrations', 'aws_elbv2_load_balancers', 'aws_elbv2_target_groups'
+    ] end,
+    (host).account, (host).region
+) end;
 
 -- The paths that the synced rows spell out, and those that stop at a scope.
 create function awsrel_net_known_paths(inquiry awsrel_net_inquiry, goal awsrel_net_goal, client awsrel_net_end)
@@ -94,7 +114,7 @@ end
 $$;
 
 -- The paths that stop at one scope, as one path with all their clients, ports and senders, so that each of its hosts is
--- judged once however many front doors there are. A scope of addresses also holds those of the neighbouring VPCs.
+-- judged once however many front doors there are. A scope of addresses also holds those of the connected VPCs.
 create function awsrel_net_merge_scopes(inquiry awsrel_net_inquiry, paths awsrel_net_path[]) returns awsrel_net_path[]
 language plpgsql stable as $$
 declare
@@ -108,7 +128,7 @@ begin
         from unnest(paths) p
         cross join unnest(case
             when p.host like 'any address %'
-                then array(select 'any address ' || unnest(awsrel_net_neighbours(inquiry, substr(p.host, 13))))
+                then array(select 'any address ' || unnest(awsrel_net_target_vpcs(inquiry, substr(p.host, 13))))
             else array[p.host]
         end) scope
         where (p.flow).verdict > 'blocked'
@@ -230,16 +250,16 @@ begin
     return query
     select joined.*
     from (
-        select h.* from awsrel_detail_net_hosts(inquiry.moment) h where goal.host is null and h.hidden_by is not null
+        select h.* from awsrel_detail_net_hosts(inquiry.moment) h where goal.host is null and h.kind = 'function'
         union all
-        select h.* from awsrel_detail_net_hosts(inquiry.moment) h where h.host = goal.host and h.hidden_by is not null
+        select h.* from awsrel_detail_net_hosts(inquiry.moment) h where h.host = goal.host
     ) h
-    cross join awsrel_net_unseen(inquiry, h.hidden_by, h.account, h.region) unseen
+    cross join awsrel_net_unseen_doors(inquiry, h::awsrel_detail_net_hosts, goal.is_direct) unseen
     cross join unnest(awsrel_net_join(
         awsrel_net_first_path(h.host, client.addresses, awsrel_net_ports(6, 443)),
         awsrel_net_dead_end(inquiry, client.addresses, awsrel_net_ports(6, 443), awsrel_net_hop(
             'unknown', 'front door', null, 'a front door that is not synced may lead to it' || case
-                when h.invited = '{}' then ', though its policy lets none in'
+                when h.invited = '{}' then ', though only by a role or an alias, since its policy lets none in'
                 when h.invited <> '{}' then ', and its policy lets in ' || array_to_string(h.invited, ' and ')
                 else ''
             end, unseen

@@ -76,7 +76,10 @@ begin atomic
         awsrel_net_first_path(((source).host).host, awsrel_net_public(), awsrel_net_ports(null))
     ]) p
     where cardinality(p.fronts) = 1 and (p.flow).ports && (goal).ports
-        and p.host = any((goal).host || awsrel_net_scopes((target).host, ((target).ends[1]).vpc_id));
+        and p.host = any((goal).host || awsrel_net_scopes((target).host, ((target).ends[1]).vpc_id) || array(
+            select 'any address ' || unnest(awsrel_net_target_vpcs(inquiry, ((target).ends[1]).vpc_id))
+            where ((target).host).why_closed is null
+        ));
 end;
 
 -- Every path from a source to a target, with those that are blocked.
@@ -114,7 +117,9 @@ begin
             raise notice 'Only direct paths count for this source. The source "internet" takes front doors too.';
         end if;
         goal.hosts := array[key];
-        goal.is_direct := true;
+        -- The rows that are not synced may be the source's own, which would lead it to the function.
+        goal.is_direct := ((target.host).kind = 'function' and (source.host).kind in ('front door', 'balancer'))
+            is not true;
         -- These steps stand in for front doors that are not synced.
         goal.steps := array(
             select s from unnest(goal.steps) s
@@ -131,9 +136,7 @@ begin
         elsif key is not null and (
             client.place = 'internet' or exists (select from unnest(target.ends) e where e.is_public is not false)
             or exists (select from unnest(goal.steps) s where s.source = 'the internet')
-            or awsrel_net_unseen(
-                inquiry, (target.host).hidden_by, (target.host).account, (target.host).region
-            ) is not null
+            or awsrel_net_unseen_doors(inquiry, target.host, goal.is_direct) is not null
         ) then
             return query select * from awsrel_net_public_paths(inquiry, client, target, goal);
         end if;

@@ -63,7 +63,8 @@ create table awsrel_detail_net_attachments (
     fault text,
     subnets text[],
     passes_references boolean,
-    keeps_zone boolean
+    keeps_zone boolean,
+    is_seen_by_owner boolean not null
 );
 create index awsrel_detail_net_attachments_by_gateway on awsrel_detail_net_attachments (gateway_id);
 create index awsrel_detail_net_attachments_by_vpc on awsrel_detail_net_attachments (vpc_id);
@@ -129,7 +130,6 @@ create table awsrel_detail_net_hosts (
     why_private text,
     part_of text collate "C",
     has_members boolean not null,
-    hidden_by text[],
     invited text[]
 );
 create index awsrel_detail_net_hosts_by_host on awsrel_detail_net_hosts (host);

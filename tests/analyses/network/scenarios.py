@@ -581,11 +581,94 @@ def ecs_services(estate):
     yield "internet", machine, 8080, NO
 
 
+def targets_beyond_peered_gateways(estate):
+    def gateway(*, is_peered):
+        own = estate.new_id("tgw")
+        if is_peered:
+            attach(own, "peering", estate.new_id("tgw"))
+        return own
+
+    def attach(gateway, kind, resource):
+        cells = {"transit_gateway_id": gateway, "transit_gateway_attachment_id": estate.new_id("tgw-attach")}
+        cells |= {"transit_gateway_owner_id": estate.account, "state": "available"}
+        estate.add("ec2_transit_gateway_attachments", resource_type=kind, resource_id=resource, **cells)
+
+    core = f"arn:aws:networkmanager::{estate.account}:core-network/core-network-0123456789abcdef0"
+    for near, far, verdict, because in (
+        (gateway(is_peered=True), gateway(is_peered=True), MAYBE, "its routes are never synced"),
+        (
+            estate.new_id("tgw"),
+            estate.new_id("tgw"),
+            MAYBE,
+            "its routes are never synced",
+        ),  # No owner is synced.
+        (core, core, MAYBE, "not modelled"),
+        (core, gateway(is_peered=True), MAYBE, "not modelled"),
+        (gateway(is_peered=False), gateway(is_peered=True), NO, ""),
+    ):
+        here, there = estate.vpc(), estate.vpc()
+        if verdict == NO:
+            attach(near, "vpc", here.id)
+        balancer = here.balancer("app", [here.subnet(public=True).route(there.cidr, near)], [here.open])
+        routed = there.subnet().route(here.cidr, far)
+        target, closed, no_reply = routed.instance(), routed.instance(there.group()), there.subnet().instance()
+        balancer.listen(443, balancer.forward(target.address, closed.address, no_reply.address, kind="ip"))
+        yield "internet", target, 8080, verdict, because
+        yield "internet", closed, 8080, NO
+        yield "internet", no_reply, 8080, NO
+
+
+def cloud_map(estate):
+    vpc = estate.vpc()
+    private, link_group = vpc.subnet(), vpc.group()
+    estate.add("apigatewayv2_vpc_links", vpc_link_id="link3", subnet_ids=[private.id], security_group_ids=[link_group])
+    admits = vpc.group(("tcp", (8080, 8081), link_group))
+
+    def registered(group, query="", port="8080"):
+        service, instance = estate.arn("servicediscovery", f"service/{estate.new_id('srv')}"), private.instance(group)
+        attributes = {"AWS_INSTANCE_IPV4": instance.address, "AWS_INSTANCE_PORT": port}
+        estate.add("servicediscovery_services", arn=service)
+        estate.add("servicediscovery_instances", parent=service, id=str(instance), attributes=attributes)
+        return instance, query is not None and estate.http_api(service + query, link="link3")
+
+    served, api = registered(admits)
+    yield "internet", served, 8080, YES, "Cloud Map instance"
+    yield api, served, 8080, YES
+    yield "internet", served, 8081, NO, "it leads to tcp 8080"
+    yield "internet", registered(vpc.group())[0], 8080, NO, "no inbound rule"
+    yield "internet", registered(admits, port=None)[0], 8081, MAYBE, "gives no port"
+    yield "internet", registered(admits, "?stage=live")[0], 8080, MAYBE, "by attributes"
+    yield "internet", registered(admits, None)[0], 8080, NO  # No API names its service.
+    yield "internet", estate.vpc(vpc.cidr).subnet().instance(private_ip_address=served.address), 8080, NO
+
+
+def gateway_endpoints(estate):
+    vpc, storage, endpoint = estate.vpc(), "198.51.200.7", estate.new_id("vpce")
+    unlisted, listed = estate.prefix_list(f"com.amazonaws.{R}.dynamodb"), estate.prefix_list(f"com.amazonaws.{R}.s3")
+    estate.add("ec2_prefix_lists", prefix_list_id=listed, cidrs=["198.51.200.0/24"])
+
+    subnet = vpc.subnet().route(unlisted, endpoint)
+    yield (client := subnet.instance()), storage, 443, MAYBE, "which addresses that prefix list holds"
+    yield client, "internet", 443, NO, "has no route"
+    yield client, "192.168.1.1", 443, NO, "has no route"
+    yield client, estate.vpc().subnet(public=True).instance(public=True), 443, NO
+    yield subnet.instance(vpc.group(outbound=[])), storage, 443, NO, "no outbound rule"
+
+    subnet = vpc.subnet().route(listed, endpoint)
+    yield (client := subnet.instance(vpc.group(outbound=[("tcp", 443, listed)]))), storage, 443, YES, endpoint
+    yield subnet.instance(), OFFICE, 443, NO, "has no route"
+    yield storage, subnet.instance(public=True), 22, NO, "has no route"
+    yield vpc.subnet(inbound=[]).route(listed, endpoint).instance(), storage, 443, NO, "the reply"
+    yield vpc.subnet(public=True).route(listed, endpoint).instance(), storage, 443, YES, endpoint
+    rivalled = vpc.subnet().route(listed, endpoint).route(f"{storage}/32", vpc.gateway)
+    yield rivalled.instance(), storage, 443, MAYBE, "the longer prefix"
+
+
 SCENARIOS = (
     public_addresses, block_public_access, protocols, acls, ipv6, nat, peering, transit, hops_that_are_not_modelled,
     accelerators_and_endpoint_services, interface_endpoints, prefix_lists,
     application_balancers, network_balancers, classic_balancer, cloudfront, apis, functions, databases,
-    caches_and_brokers, service_endpoints, ecs_services,
+    caches_and_brokers, service_endpoints, ecs_services, targets_beyond_peered_gateways, cloud_map, gateway_endpoints,
 )  # fmt: skip
 
 

@@ -114,7 +114,7 @@ def test_functions_whose_policies_let_a_front_door_in_come_first(db, dsn):
     estate.load(dsn, without=("aws_lambda_function_url_configs", HTTP_APIS))
     assert [(row["identifier"], row["risk"], row["unknowns"][0].partition(", ")[2]) for row in exposed(db)] == [
         (served, "medium", "and its policy lets in API Gateway"),
-        (idle, "low", "though its policy lets none in"),
+        (idle, "low", "though only by a role or an alias, since its policy lets none in"),
     ]
 
 
@@ -130,3 +130,45 @@ def test_an_internal_balancer_can_be_opened_over_ipv6(db, dsn):
     estate.load(dsn)
     assert [reach(db, "internet", one, 443)["verdict"] for one in balancers] == ["blocked", "reachable"]
     assert [(row["identifier"], row["source_ranges"]) for row in exposed(db)] == [(balancers[1], ["::/0"])]
+
+
+@pytest.mark.parametrize("left_out", [REST_APIS, HTTP_APIS, "aws_elbv2_load_balancers"])
+def test_a_function_may_be_invoked_by_a_role_or_an_alias_whatever_its_policy_says(db, dsn, left_out):
+    estate = Estate()
+    function = estate.function("no-policy")
+    estate.load(dsn, without=(left_out,))
+    assert in_doubt(db, {"function": function})["function"]["tables_to_sync"] == [left_out]
+    assert reach(db, "203.0.113.7", function, 443)["verdict"] == "blocked"  # It has no URL.
+
+
+@pytest.mark.parametrize("also_left_out", [(), (HTTP_APIS,), (HTTP_APIS, HTTP_LINKS)])
+def test_what_admits_a_link_may_be_a_cloud_map_instance_that_is_not_synced(db, dsn, also_left_out):
+    estate = Estate()
+    vpc = estate.vpc()
+    subnet, group = vpc.subnet(), vpc.group()
+    estate.add("apigatewayv2_vpc_links", vpc_link_id="link", subnet_ids=[subnet.id], security_group_ids=[group])
+    subnet.interface(group, interface_type="api_gateway_managed")
+    estate.http_api(estate.arn("servicediscovery", "service/srv-1"), link="link")
+    named = {
+        "admits the link": subnet.instance(vpc.group(("tcp", 443, group))),
+        "admits another": subnet.instance(vpc.group(("tcp", 443, vpc.open))),
+        "in another VPC": estate.vpc().subnet().instance(),
+    }
+    estate.load(dsn, without=("aws_servicediscovery_instances", *also_left_out))
+    unknown = in_doubt(db, named)
+    assert set(unknown) == {"admits the link"}
+    assert "aws_servicediscovery_instances" in unknown["admits the link"]["tables_to_sync"]
+
+
+def test_targets_that_are_not_synced_may_be_beyond_a_peered_gateway(db, dsn):
+    estate = Estate()
+    here, there = estate.vpc(), estate.vpc()
+    public = here.subnet(public=True).route(there.cidr, estate.new_id("tgw"))
+    balancer = here.balancer("app", [public], [here.open])
+    balancer.listen(443, balancer.forward(kind="ip"))
+    named = {
+        "beyond": there.subnet().route(here.cidr, estate.new_id("tgw")).instance(),
+        "on no gateway": estate.vpc().subnet().instance(),
+    }
+    estate.load(dsn, without=("aws_elbv2_target_group_target_health_descriptions",))
+    assert set(in_doubt(db, named)) == {"beyond"}

@@ -12,7 +12,7 @@ CHILD_TABLES = (
     "aws_apigateway_rest_api_stages", "aws_apigateway_rest_api_resources", "aws_apigateway_rest_api_resource_methods",
     "aws_apigateway_rest_api_resource_method_integrations", "aws_apigateway_domain_name_base_path_mappings",
     "aws_apigatewayv2_api_stages", "aws_apigatewayv2_api_routes", "aws_apigatewayv2_api_integrations",
-    "aws_route53_hosted_zone_resource_record_sets",
+    "aws_servicediscovery_instances", "aws_route53_hosted_zone_resource_record_sets",
 )  # fmt: skip
 LEFT_OUT = {
     "children": CHILD_TABLES,
