@@ -15,6 +15,8 @@ from tests.support.syncs import edges
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+os.environ.pop("COLUMNS", None)  # Output is wrapped to it, and pytest-xdist's workers can inherit one.
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config):

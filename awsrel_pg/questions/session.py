@@ -89,7 +89,8 @@ def session(dsn: str, schema: str | None) -> Iterator[Session]:
         connection.execute(
             "set transaction isolation level repeatable read, read only;"
             " set local client_min_messages = notice; set local timezone = 'UTC'; set local jit = off;"
-            " set local lock_timeout = '30s'; set local standard_conforming_strings = on"
+            " set local lock_timeout = '30s'; set local standard_conforming_strings = on;"
+            " set local datestyle = 'ISO'; set local intervalstyle = 'postgres'"
         )
         schema = resolve_schema(connection, schema)
         if install.installed_revision(connection, schema) != install.revisions()[-1]:

@@ -35,7 +35,7 @@ def become(db, dsn, monkeypatch):
 def test_a_column_is_added_and_dropped(db, dsn, become):
     db.execute("create view mine as select identifier from awsrel_show('q')")
     shown = db.execute("table mine").fetchall()
-    for revision in ("add column z integer", "drop column z", "alter column name type varchar"):
+    for revision in ("add column z integer", "drop column z", "alter column counts type varchar"):
         become(revision=f"alter table awsrel_resources {revision}")
         assert db.execute("table mine").fetchall() == shown != []
     become(revision="alter table awsrel_detail_tags add column z integer")
