@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
+from awsrel_pg.analyses import all_analyses
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.locks import Patience, lock_finishing
 from awsrel_pg.db.snapshot import views_like_tables
 from awsrel_pg.job import changes, counts, derive, state
 from awsrel_pg.job.changes import Changes
 from awsrel_pg.job.read.plan import make_plan
+from awsrel_pg.job.read.survey import with_places
 from awsrel_pg.job.request import Request
 from awsrel_pg.job.start import Start
 from awsrel_pg.job.summary import Summary
@@ -23,6 +25,8 @@ from awsrel_pg.job.write.records import record_duration, record_success
 from awsrel_pg.job.write.restamp import restamping
 from awsrel_pg.job.write.statements import Background, execute
 from awsrel_pg.progress import Step
+from awsrel_pg.rules import roles, unused
+from awsrel_pg.rules.load import load_catalog
 from awsrel_pg.schema import install
 
 # A scan of more rows would get ahead of a long restamp, and then sit on a table's lock until that ended.
@@ -46,6 +50,10 @@ class Stages(ExitStack):
         if request.jobs or not self._is_incremental:  # Otherwise it is too early to know how much work there is.
             rows = sum(sync.rows for syncs in found.syncs.values() for sync in syncs)
             self._pool.start_for(rows, sum(table.bytes for table in found.tables.values()))
+        with Background(self._reader) as reading:
+            places = reading.start(lambda: with_places(self._reader, found))
+            _load_rules(request)
+            found = places.result()
         known_groups = self._stored.group_fingerprints if self._is_incremental else ()
         self._plan = make_plan(self._reader, found, self._start.sources, request, known_groups)
         self._tasks = self._pool.follow(self._plan)
@@ -152,3 +160,12 @@ class Stages(ExitStack):
         summary = replace(summary, seconds=self._request.seconds())
         record_duration(self._writer, self._run_id, summary.seconds)
         return summary
+
+
+def _load_rules(request: Request) -> None:
+    """Fills the caches that the later stages read their rules from, while PostgreSQL is busy."""
+    load_catalog(request.settings.rules)
+    roles.load_facts()
+    unused.load_kinds()
+    for analysis in all_analyses():
+        analysis.readers()

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from msgspec import msgpack
@@ -89,16 +89,30 @@ def can_matter(table: SyncedTable, named: Collection[str]) -> bool:
 
 
 def survey(connection: Connection, tables: Sequence[SyncedTable]) -> Survey:
-    filled = [table for table in tables if table.readable and table.bytes]
-    results = read_each(connection, [(table, _survey_query(table)) for table in filled])
-    syncs = {table.name: [Sync(*row) for row in rows] for table, rows in zip(filled, results, strict=True) if rows}
+    """Enough to tell whether anything changed. Only a table with sync groups has its places told apart."""
+    syncs = _syncs(connection, [table for table in tables if table.readable and table.bytes], by_place=False)
     sources = {sync.source or "" for name, held in syncs.items() if name.startswith("aws_") for sync in held}
     summaries = read_summaries(connection, tables[0].schema, sources) if tables else []
     return Survey({table.name: table for table in tables}, syncs, summaries)
 
 
-def _survey_query(table: SyncedTable) -> sql.Composable:
-    account, region = account_and_region(table)
+def with_places(connection: Connection, found: Survey) -> Survey:
+    """The same survey with every table's places, which take twice as long to count."""
+    tables = [found.tables[name] for name in found.syncs if not _has_groups(found.tables[name])]
+    return replace(found, syncs=found.syncs | _syncs(connection, tables, by_place=True))
+
+
+def _has_groups(table: SyncedTable) -> bool:
+    return "_cq_sync_group_id" in table.columns
+
+
+def _syncs(connection: Connection, tables: Sequence[SyncedTable], *, by_place: bool) -> dict[str, list[Sync]]:
+    results = read_each(connection, [(table, _survey_query(table, by_place or _has_groups(table))) for table in tables])
+    return {table.name: [Sync(*row) for row in rows] for table, rows in zip(tables, results, strict=True) if rows}
+
+
+def _survey_query(table: SyncedTable, by_place: bool) -> sql.Composable:
+    account, region = account_and_region(table) if by_place else (sql.SQL("''::text"), sql.SQL("''::text"))
     # Another file, or a column dropped and added again, can hold other cells at the same positions.
     storage = sql.Literal(int(digest(table.oid, list(table.files.values()), table.columns_ever)[:14], 16))
     return query("run/survey_table").format(
@@ -110,6 +124,6 @@ def _survey_query(table: SyncedTable) -> sql.Composable:
         account=account,
         region=region,
         place=place_number(sql.SQL("account"), sql.SQL("region")),
-        has_groups="_cq_sync_group_id" in table.columns,
+        has_groups=_has_groups(table),
         storage=sql.SQL("{} + (t.tableoid::bigint << 24)").format(storage) if table.partitioned else storage,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
+from typing import Any, TypeVar
 
 import psycopg
 from psycopg import Cursor, sql
@@ -14,6 +15,8 @@ from awsrel_pg.job.read.plan import Plan
 from awsrel_pg.job.settings import Scope
 
 MAX_SHARE_BY_INDEX = 0.25
+
+T = TypeVar("T")
 
 
 def statement(name: str, scope: Scope, **values: object) -> sql.Composed:
@@ -37,17 +40,18 @@ def is_quicker_by_index(rows: int, plan: Plan) -> bool:
 
 
 class Background(ExitStack):
-    """Does jobs on the writer's connection, in order, while the run reads. Nothing else may use it until `wait`."""
+    """Does jobs on a connection, in order, while the run goes on. Nothing else may use it until they are done."""
 
     def __init__(self, connection: Connection) -> None:
         super().__init__()
         self.connection = connection
         self._thread = self.enter_context(ThreadPoolExecutor(1))
-        self._jobs: list[Future[object]] = []
+        self._jobs: list[Future[Any]] = []
         self.callback(self._cancel)
 
-    def start(self, job: Callable[[], object]) -> None:
-        self._jobs.append(self._thread.submit(job))
+    def start(self, job: Callable[[], T]) -> Future[T]:
+        self._jobs.append(started := self._thread.submit(job))
+        return started
 
     @property
     def is_busy(self) -> bool:
