@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
+import orjson
 import psycopg
 from psycopg import sql
 from psycopg.rows import dict_row
+from psycopg.types.json import set_json_loads
 from psycopg.types.string import TextLoader
 
 from awsrel_pg.db.connection import Connection, connect, resolve_schema
@@ -100,6 +102,7 @@ def session(dsn: str, schema: str | None) -> Iterator[Session]:
             )
         connection.execute(sql.SQL("set local search_path = {}, pg_temp").format(sql.Identifier(schema)))
         connection.adapters.register_loader("uuid", TextLoader)
+        set_json_loads(orjson.loads, connection)
         opened = Session(connection)
         connection.add_notice_handler(opened.note)
         try:

@@ -74,6 +74,17 @@ begin
 end
 $$;
 
+-- The union of some sets of addresses. PostgreSQL 14 has no aggregate for multiranges.
+create function awsrel_net_union(sets nummultirange[]) returns nummultirange
+language plpgsql immutable as $$
+begin
+    if cardinality(sets) <= 2 then
+        return sets[1] + coalesce(sets[2], '{}');
+    end if;
+    return (select range_agg(span) from unnest(sets) addresses, unnest(addresses) span);
+end
+$$;
+
 -- The addresses that the internet routes. Those set aside for documentation count, since examples and tests use them.
 create function awsrel_net_public() returns nummultirange immutable
 return awsrel_net_family(4) + awsrel_net_addresses('2000::/3')

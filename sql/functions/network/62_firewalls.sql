@@ -102,32 +102,31 @@ language plpgsql stable as $$
 declare
     prefix constant text := case when is_reply then 'for the reply, ' else '' end;
     rules awsrel_net_rule[] := '{}';
+    moment constant awsrel_moment := inquiry.moment;
+    addresses constant nummultirange := peer.addresses;
+    subnet text;
     acl record;
 begin
     if flows = '{}' then
         return flows;
     end if;
-    for acl in
-        select subnet, a.acl_id, a.list, array(
+    foreach subnet in array subnet_ids loop
+        select a.acl_id, list, array(
             select awsrel_net_rule(r.peers, r.ports, awsrel_net_hop(
                 case r.action when 'allow' then 'reachable'::awsrel_net_verdict else 'blocked' end,
                 'network ACL', a.acl_id, prefix || r.summary
             ))
             from awsrel_detail_net_rules r
-            where r.list = a.list and r.peers && peer.addresses
+            where r.list = own.list and r.peers && addresses
             order by r.position
         ) as rules
-        from unnest(subnet_ids) subnet
-        left join lateral (
-            select a.acl_id, case direction when 'inbound' then a.inbound else a.outbound end as list
-            from awsrel_detail_net_acls(inquiry.moment) a
-            where a.vpc_id = vpc and subnet = any(a.subnets)
-            limit 1
-        ) a on true
-    loop
+        into acl
+        from awsrel_detail_net_acls(moment) a,
+             lateral (select case direction when 'inbound' then a.inbound else a.outbound end as list) own
+        where a.vpc_id = vpc and subnet = any(a.subnets);
         if acl.list is null then
             return awsrel_net_step(inquiry, flows, awsrel_net_hop(
-                'unknown', 'subnet', acl.subnet, 'its network ACL is not synced', '{aws_ec2_network_acls}'
+                'unknown', 'subnet', subnet, 'its network ACL is not synced', '{aws_ec2_network_acls}'
             ));
         end if;
         rules := rules || acl.rules;

@@ -1,4 +1,5 @@
 -- Hosts: finding one, where it is in its VPC, and the ports on which it listens.
+-- PL/pgSQL sets up every subquery of an expression, needed or not, so those that are seldom needed have their own `if`.
 
 create function awsrel_net_setting(inquiry awsrel_net_inquiry, wanted_subject text, wanted text) returns text[]
 language plpgsql stable as $$
@@ -69,6 +70,12 @@ begin
 end
 $$;
 
+-- DocumentDB's and Neptune's tables repeat RDS's rows, and Elasticsearch's those of OpenSearch.
+create function awsrel_net_host_row(moment awsrel_moment, key text) returns setof awsrel_detail_net_hosts stable
+begin atomic
+    select * from awsrel_detail_net_hosts(moment) h where h.host = key order by h.row_table desc limit 1;
+end;
+
 -- A host by its key. What its row does not say is taken from its service or cluster.
 create function awsrel_net_host(inquiry awsrel_net_inquiry, key text) returns awsrel_detail_net_hosts
 language plpgsql stable as $$
@@ -76,9 +83,7 @@ declare
     one awsrel_detail_net_hosts;
     whole awsrel_detail_net_hosts;
 begin
-    -- DocumentDB's and Neptune's tables repeat RDS's rows, and Elasticsearch's those of OpenSearch.
-    select * into one from awsrel_detail_net_hosts(inquiry.moment) h
-    where h.host = key order by h.row_table desc limit 1;
+    select * into one from awsrel_net_host_row(inquiry.moment, key);
     if not found then
         return awsrel_net_lone_interface(inquiry, key);
     elsif one.kind = 'balancer' and one.has_ipv6 and one.public_families = '{}' then
@@ -178,6 +183,7 @@ language plpgsql stable as $$
 declare
     subnet_ids text[] := host.subnets;
     ends awsrel_net_end[] := '{}';
+    own awsrel_net_end;
 begin
     if not awsrel_net_is_in_vpc(host) then
         return ends;
@@ -201,8 +207,10 @@ begin
     if host.subnet_group is not null then
         subnet_ids := awsrel_net_setting(inquiry, host.subnet_group, 'subnets');
     end if;
-    -- Asking first is much quicker for a host that has none.
-    if host.kind = 'instance' or exists (select from awsrel_net_interfaces_of(inquiry, host.interfaces)) then
+    if host.kind <> 'instance' then  -- Asking first is much quicker for a host that has none.
+        perform from awsrel_net_interfaces_of(inquiry, host.interfaces) limit 1;
+    end if;
+    if host.kind = 'instance' or found then
         ends := array(
             select e from awsrel_net_interface_ends(inquiry, host, subnet_ids, only_interface, only_address) e
         );
@@ -211,18 +219,22 @@ begin
         return ends;
     elsif ends = '{}' then
         ends := array(select e from awsrel_net_subnet_ends(inquiry, host, subnet_ids) e);
-    elsif host.kind in ('balancer', 'function') and not subnet_ids <@ array(select subnet_id from unnest(ends)) then
-        -- These are in all their subnets, whichever interfaces are synced.
-        ends := ends || array(
-            select e from awsrel_net_subnet_ends(
-                inquiry, host, array(select unnest(subnet_ids) except select subnet_id from unnest(ends) order by 1)
-            ) e
-        );
+    elsif host.kind in ('balancer', 'function') then  -- These are in all their subnets, whichever interfaces are synced.
+        foreach own in array ends loop
+            subnet_ids := array_remove(subnet_ids, own.subnet_id);
+        end loop;
+        if subnet_ids <> '{}' then
+            ends := ends || array(
+                select e from awsrel_net_subnet_ends(
+                    inquiry, host, array(select distinct unnest(subnet_ids) order by 1)
+                ) e
+            );
+        end if;
     end if;
-    return case
-        when ends <> '{}' then ends
-        else array(select e from awsrel_net_subnet_ends(inquiry, host, '{null}') e)
-    end;
+    if ends = '{}' then
+        ends := array(select e from awsrel_net_subnet_ends(inquiry, host, '{null}') e);
+    end if;
+    return ends;
 end
 $$;
 

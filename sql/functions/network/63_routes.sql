@@ -145,8 +145,10 @@ begin
             hop.detail := prefix || 'has the local route, as every table does';
         elsif route.action = 'none' then
             hop.verdict := 'blocked';
-            hop.detail := prefix || 'has no route to '
-                || awsrel_net_describe_addresses(route.peers * destination.addresses);
+            if inquiry.explains then
+                hop.detail := prefix || 'has no route to '
+                    || awsrel_net_describe_addresses(route.peers * destination.addresses);
+            end if;
         elsif route.action = 'local' and destination.place = 'outside' and inquiry.lacking ? 'aws_ec2_subnets' then
             hop := awsrel_net_hop(
                 'unknown', 'address', destination.label, 'its subnet is not synced', '{aws_ec2_subnets}'

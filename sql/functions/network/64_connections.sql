@@ -190,19 +190,25 @@ create function awsrel_net_enter(
 ) returns awsrel_net_flow[]
 language plpgsql stable as $$
 declare
+    route awsrel_net_route;
     routes awsrel_net_rule[];
+    local_routes awsrel_net_rule[];
 begin
     client.is_client := true;
     client.addresses := client.addresses * awsrel_net_family(server.family);
     if server.is_public is not false or inquiry.explains then
         -- Most subnets are private, so the routes are looked at first, though they are the last to be passed.
-        routes := array(
-            select r.rule from unnest(awsrel_net_routes(inquiry, server, client, true)) r
-            where inquiry.explains or ((r.rule).hop).verdict > 'blocked'
-            order by r.action = 'local'
-        );
+        foreach route in array awsrel_net_routes(inquiry, server, client, true) loop
+            continue when not inquiry.explains and ((route.rule).hop).verdict = 'blocked';
+            if route.action = 'local' then
+                local_routes := local_routes || route.rule;
+            else
+                routes := routes || route.rule;
+            end if;
+        end loop;
+        routes := routes || local_routes;
     end if;
-    if routes is null or routes = '{}' then
+    if routes is null then
         return '{}';
     end if;
     flows := awsrel_net_pass_edge(inquiry, flows, server, why_private, false);

@@ -172,22 +172,32 @@ $$;
 -- The DNS names that lead to a host or to its public addresses.
 create function awsrel_net_dns_names(inquiry awsrel_net_inquiry, key text, addresses inet[]) returns text[]
 language plpgsql stable as $$
+declare
+    newest text[] := array[key];
+    stages text[] := '{}';
 begin
-    return array(
-        with recursive back (stage) as (
-            select key collate "C"
-            union
+    if addresses <> '{}' then
+        stages := array(
             select f.source from awsrel_detail_net_forwards(inquiry.moment) f
             where f.address = any(addresses) and f.source like 'name %'
-            union
-            select f.source
-            from back
-            cross join lateral (
-                select * from awsrel_detail_net_forwards(inquiry.moment) f where f.target = back.stage offset 0
-            ) f
-            where f.why_closed is null and split_part(f.source, ' ', 1) in ('name', 'stages', 'mappings')
-        )
-        select substr(stage, 6) collate "default" from back where stage like 'name %' order by stage
+        );
+        newest := newest || stages;
+    end if;
+    while newest <> '{}' loop
+        newest := array(
+            select f.source from awsrel_detail_net_forwards(inquiry.moment) f
+            where f.target = any(newest) and f.source <> all(stages) and f.why_closed is null
+                and split_part(f.source, ' ', 1) = any('{name,stages,mappings}')
+        );
+        stages := stages || newest;
+    end loop;
+    if stages = '{}' then
+        return stages;
+    end if;
+    return array(
+        select substr(stage, 6) from unnest(stages) stage where stage like 'name %'
+        group by stage
+        order by stage collate "C"
     );
 end
 $$;

@@ -164,7 +164,10 @@ begin
             arrivals[position].waf := (arrivals[position]).waf || waf;
         end loop;
     end if;
-    return query select * from unnest(arrivals) a where a.host <> 'the internet';
+    foreach arrival in array arrivals loop
+        continue when arrival.host = 'the internet';
+        return next arrival;
+    end loop;
     if arrivals = '{}' or front.kind in ('balancer', 'front door') is not true or front.host = goal.host then
         return;
     end if;

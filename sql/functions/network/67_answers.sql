@@ -47,6 +47,15 @@ begin
 end
 $$;
 
+-- The resource that a host's row is.
+create function awsrel_net_own_resource(host_table text, host_id uuid, host_group text) returns setof awsrel_resources
+stable
+begin atomic
+    select * from awsrel_resources r
+    where r.cq_id = host_id and r.table_name = host_table and r.sync_group = host_group
+    limit 1;
+end;
+
 -- A host's row in the graph. A bucket behind CloudFront is no host, and is found by its ARN.
 create function awsrel_net_resource(inquiry awsrel_net_inquiry, key text, host awsrel_detail_net_hosts)
 returns awsrel_resources
@@ -59,8 +68,7 @@ begin
         where hashtext(r.own_arn) = hashtext(key) and r.own_arn = key and r.parent_cq_id is null
         limit 1;
     else
-        select * into own from awsrel_resources r
-        where r.cq_id = host.row_id and r.table_name = host.row_table and r.sync_group = host.row_group;
+        select * into own from awsrel_net_own_resource(host.row_table, host.row_id, host.row_group);
     end if;
     own.identifier := coalesce(own.identifier, own.own_arn, key);
     return own;

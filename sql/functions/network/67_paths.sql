@@ -73,29 +73,58 @@ return case when (host).kind = 'function' then awsrel_net_unseen(
     (host).account, (host).region
 ) end;
 
+-- The paths that start at the public addresses of some hosts. It may run in a parallel worker, so nothing that it calls
+-- for `exposed` may catch an exception.
+create function awsrel_net_paths_into(
+    inquiry awsrel_net_inquiry, goal awsrel_net_goal, client awsrel_net_end, keys text[]
+) returns setof awsrel_net_path
+language plpgsql stable parallel safe cost 1e8 as $$
+declare
+    key text;
+    host awsrel_detail_net_hosts;
+    ends awsrel_net_end[];
+    ports int4multirange;
+    arrivals awsrel_net_path[];
+begin
+    foreach key in array keys loop
+        host := awsrel_net_host(inquiry, key);
+        continue when not awsrel_net_is_in_vpc(host);
+        ends := coalesce(case when host.host = goal.host then goal.ends end, awsrel_net_ends(inquiry, host));
+        ports := awsrel_net_goal_ports(goal, host.host);
+        arrivals := awsrel_net_join(
+            awsrel_net_first_path(host.host, client.addresses, ports),
+            awsrel_net_to_host(inquiry, array[client], ports, host, ends)
+        );
+        continue when arrivals = '{}';
+        return query select * from awsrel_net_onward(inquiry, goal, host, ends, arrivals);
+    end loop;
+end
+$$;
+
 -- The paths that the synced rows spell out, and those that stop at a scope.
 create function awsrel_net_known_paths(inquiry awsrel_net_inquiry, goal awsrel_net_goal, client awsrel_net_end)
 returns setof awsrel_net_path
 language plpgsql stable as $$
 declare
+    worth_a_worker constant integer := 500;
+    keys text[] := array(select * from awsrel_net_search(inquiry, goal, true));
+    half constant integer := cardinality(keys) / 2;
     host awsrel_detail_net_hosts;
-    ends awsrel_net_end[];
-    ports int4multirange;
     path awsrel_net_path;
     door record;
 begin
-    for host in select h.* from awsrel_net_search(inquiry, goal, true) key, awsrel_net_host(inquiry, key) h loop
-        continue when not awsrel_net_is_in_vpc(host);
-        ends := coalesce(case when host.host = goal.host then goal.ends end, awsrel_net_ends(inquiry, host));
-        ports := awsrel_net_goal_ports(goal, host.host);
-        return query select * from awsrel_net_onward(inquiry, goal, host, ends, awsrel_net_join(
-            awsrel_net_first_path(host.host, client.addresses, ports),
-            awsrel_net_to_host(inquiry, array[client], ports, host, ends)
-        ));
-    end loop;
+    if goal.host is not null or cardinality(keys) < worth_a_worker then
+        return query select * from awsrel_net_paths_into(inquiry, goal, client, keys);
+    else
+        -- PostgreSQL gives each half a process of its own, if it has one to spare.
+        keys := array(select key from unnest(keys) key order by hashtext(key));
+        return query
+        select * from awsrel_net_paths_into(inquiry, goal, client, keys[:half])
+        union all
+        select * from awsrel_net_paths_into(inquiry, goal, client, keys[half + 1:]);
+    end if;
 
     -- The endpoints that AWS serves are the internet's own steps.
-    host := null;
     host.host := 'the internet';
     host.kind := 'front door';
     return query select * from awsrel_net_onward(
@@ -217,6 +246,8 @@ declare
     scopes awsrel_net_path[];
     searched awsrel_net_path[] := '{}';
     positions jsonb;  -- of each scope in `searched`
+    alike record;
+    key text;
 begin
     for path in select * from awsrel_net_known_paths(inquiry, goal, client) loop
         if awsrel_net_is_scope(path.host) then
@@ -247,24 +278,30 @@ begin
     end loop;
 
     -- A function may have a front door in a table that is not synced at all.
-    return query
-    select joined.*
-    from (
-        select h.* from awsrel_detail_net_hosts(inquiry.moment) h where goal.host is null and h.kind = 'function'
-        union all
-        select h.* from awsrel_detail_net_hosts(inquiry.moment) h where h.host = goal.host
-    ) h
-    cross join awsrel_net_unseen_doors(inquiry, h::awsrel_detail_net_hosts, goal.is_direct) unseen
-    cross join unnest(awsrel_net_join(
-        awsrel_net_first_path(h.host, client.addresses, awsrel_net_ports(6, 443)),
-        awsrel_net_dead_end(inquiry, client.addresses, awsrel_net_ports(6, 443), awsrel_net_hop(
+    for alike in
+        select array_agg(h.host) as hosts, h.invited,
+               awsrel_net_unseen_doors(inquiry, (array_agg(h::awsrel_detail_net_hosts))[1], goal.is_direct) as unseen
+        from (
+            select h.* from awsrel_detail_net_hosts(inquiry.moment) h where goal.host is null and h.kind = 'function'
+            union all
+            select h.* from awsrel_detail_net_hosts(inquiry.moment) h where h.host = goal.host
+        ) h
+        where awsrel_net_goal_ports(goal, h.host) && awsrel_net_ports(6, 443)
+        group by h.account, h.region, h.invited
+    loop
+        continue when alike.unseen is null;
+        path := awsrel_net_first_path(null, client.addresses, awsrel_net_ports(6, 443));
+        path.flow := (awsrel_net_step(inquiry, array[path.flow], awsrel_net_hop(
             'unknown', 'front door', null, 'a front door that is not synced may lead to it' || case
-                when h.invited = '{}' then ', though only by a role or an alias, since its policy lets none in'
-                when h.invited <> '{}' then ', and its policy lets in ' || array_to_string(h.invited, ' and ')
+                when alike.invited = '{}' then ', though only by a role or an alias, since its policy lets none in'
+                when alike.invited <> '{}' then ', and its policy lets in ' || array_to_string(alike.invited, ' and ')
                 else ''
-            end, unseen
-        ))
-    )) joined
-    where unseen is not null and awsrel_net_goal_ports(goal, h.host) && awsrel_net_ports(6, 443);
+            end, alike.unseen
+        )))[1];
+        foreach key in array alike.hosts loop
+            path.host := key;
+            return next path;
+        end loop;
+    end loop;
 end
 $$;

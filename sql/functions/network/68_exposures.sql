@@ -31,12 +31,13 @@ begin atomic
            entry_ports, hops
     from (
         select p.host, p.fronts, (p.flow).verdict, p.authentication, p.waf, family, (p.flow).ports * asked as ports,
-               p.entry_ports, range_agg(span) as clients, min((p.flow).hops) as hops
+               p.entry_ports, awsrel_net_union(array_agg((p.flow).clients * awsrel_net_family(family))) as clients,
+               min((p.flow).hops) as hops
         from awsrel_net_paths(inquiry, null, awsrel_net_the_internet()) p
-        cross join unnest('{4,6}'::integer[]) family
-        cross join unnest((p.flow).clients * awsrel_net_family(family)) span
+        join (values (4), (6)) families (family) on (p.flow).clients && awsrel_net_family(family)
         where (p.flow).ports && asked
         group by 1, 2, 3, 4, 5, 6, 7, 8
+        offset 0
     ) merged;
 end;
 
@@ -116,8 +117,10 @@ begin atomic
     )
     -- The clients of both families make one row.
     select c.host, c.fronts, c.verdict, c.authentication, c.waf, c.is_anyone, c.protocol, c.ports, c.entry_ports,
-           array_agg(distinct c.family), range_agg(span), coalesce(min(c.hops) filter (where c.family = 4), min(c.hops))
-    from by_clients c, unnest(c.clients) span
+           array_agg(distinct c.family),
+           awsrel_net_union(array_agg(c.clients)),
+           coalesce(min(c.hops) filter (where c.family = 4), min(c.hops))
+    from by_clients c
     group by 1, 2, 3, 4, 5, 6, 7, 8, 9
     order by coalesce(c.fronts[1], c.host) collate "C", c.fronts, c.host;
 end;

@@ -59,12 +59,27 @@ declare
     fronts text[];
     ports int4multirange;
     entry_ports int4multirange;
+    clients nummultirange;
+    hops awsrel_net_hop[];
 begin
-    for exposure in select * from awsrel_net_listed_exposures(inquiry, earlier, asked) loop
+    for exposure in
+        select e.*, h as host_row, r as own_resource, exists (
+            select from awsrel_detail_net_forwards(inquiry.moment) f
+            where f.target = coalesce(e.fronts[1], e.host)
+            offset 0
+        ) as has_step_to_entry
+        from awsrel_net_listed_exposures(inquiry, earlier, asked) e
+        left join lateral awsrel_net_host_row(inquiry.moment, e.host) h on true
+        left join lateral awsrel_net_own_resource(h.row_table, h.row_id, h.row_group) r on true
+    loop
         if exposure.host is distinct from key then
             key := exposure.host;
-            host := awsrel_net_host(inquiry, key);
-            resource := awsrel_net_resource(inquiry, key, host);
+            host := exposure.host_row;
+            resource := exposure.own_resource;
+            if resource.identifier is null then  -- Most hosts are named by the joins, which is quicker.
+                host := awsrel_net_host(inquiry, key);
+                resource := awsrel_net_resource(inquiry, key, host);
+            end if;
             finding."table" := resource.table_name;
             finding.cq_id := resource.cq_id;
             finding.identifier := resource.identifier;
@@ -90,7 +105,10 @@ begin
             finding.entry_identifier := entry.identifier;
             finding.entry_name := entry.name;
             finding.addresses := awsrel_net_public_addresses(inquiry, entry_host);
-            finding.dns_names := awsrel_net_dns_names(inquiry, entry_key, finding.addresses::inet[]);
+            finding.dns_names := case
+                when finding.addresses = '{}' and not exposure.has_step_to_entry then '{}'
+                else awsrel_net_dns_names(inquiry, entry_key, finding.addresses::inet[])
+            end;
         end if;
         if exposure.fronts is distinct from fronts then
             fronts := exposure.fronts;
@@ -106,26 +124,27 @@ begin
             finding.entry_ports := case when entry_ports is not null then awsrel_net_describe_ports(entry_ports) end;
         end if;
 
-        if exposure.is_anyone then
-            finding.source := 'anyone';
-            finding.source_ranges := array_replace(
-                array_replace(exposure.families::text[], '4', '0.0.0.0/0'), '6', '::/0'
-            );
-            finding.except_ranges := awsrel_net_blocks(
-                awsrel_net_public() * awsrel_net_family(
-                    case when cardinality(exposure.families) = 1 then exposure.families[1] end
-                )
-                - exposure.clients
-            );
-        else
-            finding.source := 'ranges';
-            finding.source_ranges := awsrel_net_blocks(exposure.clients);
-            finding.except_ranges := '{}';
+        if exposure.clients is distinct from clients or exposure.is_anyone <> (finding.source = 'anyone') then
+            clients := exposure.clients;
+            if exposure.is_anyone then
+                finding.source := 'anyone';
+                finding.source_ranges := array_replace(
+                    array_replace(exposure.families::text[], '4', '0.0.0.0/0'), '6', '::/0'
+                );
+                finding.except_ranges := awsrel_net_blocks(
+                    awsrel_net_public() * awsrel_net_family(
+                        case when cardinality(exposure.families) = 1 then exposure.families[1] end
+                    )
+                    - clients
+                );
+                width := 2 ^ 32;
+            else
+                finding.source := 'ranges';
+                finding.source_ranges := awsrel_net_blocks(clients);
+                finding.except_ranges := '{}';
+                width := awsrel_net_size(clients * awsrel_net_family(4));
+            end if;
         end if;
-        width := case
-            when exposure.is_anyone then 2 ^ 32
-            else awsrel_net_size(exposure.clients * awsrel_net_family(4))
-        end;
         finding.risk := awsrel_net_risk(
             exposure.protocol, finding.services <> '{}' or host.kind is not distinct from 'data store', width >= 2 ^ 24,
             exposure.authentication <> '{}'
@@ -136,20 +155,22 @@ begin
             finding.risk := 'low';
         end if;
 
+        if exposure.hops is distinct from hops or exposure.verdict::text <> finding.verdict then
+            hops := exposure.hops;
+            finding.hops := awsrel_net_hops_as_json(hops);
+            finding.unknowns := '{}';
+            finding.tables_to_sync := '{}';
+            if exposure.verdict = 'unknown' then
+                finding.unknowns := array(
+                    select distinct awsrel_net_sentence(h) from unnest(hops) h where h.verdict = 'unknown' order by 1
+                );
+                finding.tables_to_sync := awsrel_net_tables_to_sync(inquiry, hops);
+            end if;
+        end if;
         finding.verdict := exposure.verdict;
         finding.protocol := exposure.protocol;
         finding.authentication := exposure.authentication;
         finding.waf := exposure.waf;
-        finding.hops := awsrel_net_hops_as_json(exposure.hops);
-        finding.unknowns := '{}';
-        finding.tables_to_sync := '{}';
-        if exposure.verdict = 'unknown' then
-            finding.unknowns := array(
-                select distinct awsrel_net_sentence(h) from unnest(exposure.hops) h
-                where h.verdict = 'unknown' order by 1
-            );
-            finding.tables_to_sync := awsrel_net_tables_to_sync(inquiry, exposure.hops);
-        end if;
         return next;
     end loop;
 end
@@ -190,7 +211,8 @@ returns table (
 )
 language plpgsql stable
 -- The search is many small look-ups by key, whose plans must not depend on statistics that may be out of date.
-set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off as $$
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off
+set work_mem = '64MB' as $$
 declare
     inquiry awsrel_net_inquiry;
     earlier awsrel_net_inquiry;
@@ -224,7 +246,7 @@ begin
         from awsrel_net_blind_spots(inquiry) b
         where b.is_grave and (b.account_id = in_account and b.region = in_region) is not false
     ) found
-    cross join lateral (select (found.finding).*) f
+    cross join unnest(array[found.finding]) f
     order by f.verdict, array_position('{critical,high,medium,low}', f.risk), found.width desc, f.account_id, f.region,
              f."table" collate "C", f.identifier collate "C", f.protocol <> 'tcp', f.protocol, f.ports,
              f.entry_identifier collate "C", f.source_ranges, f.authentication, f.waf, f.hops;
