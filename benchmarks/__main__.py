@@ -41,6 +41,7 @@ CASES = {
     "draw": graph_files.speed,
     "network": network.speed,
     "large-vpc": network.large_vpc,
+    "many-vpcs": network.many_vpcs,
     "transform": transform.speed,
 }
 

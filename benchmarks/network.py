@@ -1,4 +1,4 @@
-"""Times `reach` and `exposed` on many copies of acme, and in one VPC of thousands of interfaces."""
+"""Times `reach` and `exposed` on many copies of acme, in one VPC of thousands of interfaces, and in many VPCs."""
 
 import json
 import random
@@ -17,6 +17,7 @@ ROUNDS = 7
 HOME = "in_account => '111122223333', in_region => 'us-east-1'"
 ACCOUNT, REGION, VPC = "111122223333", "us-east-1", "vpc-00000001"
 INTERFACES, GROUPS, RULES, SUBNETS = 20_000, 500, 60, 40
+VPCS = 1000
 ANYWHERE = "0.0.0.0/0"
 
 Row = dict[str, object]
@@ -53,20 +54,29 @@ def speed(server: str, estate: str, times: int) -> None:
 
 def large_vpc(server: str, estate: str, times: int) -> None:
     """Four times the interfaces make sixteen times the pairs, and should cost `exposed` four times as much."""
+    calls = {"reach": f"awsrel_reach('{_id('eni', 1)}', '{_id('eni', 2)}', 443)", "exposed": "awsrel_exposed()"}
+    _against_a_quarter(server, load_vpc, INTERFACES, "interfaces", calls)
+
+
+def many_vpcs(server: str, estate: str, times: int) -> None:
+    """Without routes and targets, any VPC's balancer may lead to any other VPC. The pairs should still cost nothing."""
+    calls = {"reach": f"awsrel_reach('internet', '{_id('eni', 2)}', 443)", "exposed": "awsrel_exposed()"}
+    _against_a_quarter(server, load_vpcs, VPCS, "VPCs", calls)
+
+
+def _against_a_quarter(
+    server: str, load: Callable[[Connection, int], None], count: int, counted: str, calls: dict[str, str]
+) -> None:
     seconds = []
-    for interfaces in (INTERFACES // 4, INTERFACES):
+    for size in (count // 4, count):
         with database(server) as dsn, connect(dsn) as connection:
-            load_vpc(connection, interfaces)
+            load(connection, size)
             run = awsrel(dsn, "run").seconds
-            calls = {
-                "reach": f"awsrel_reach('{_id('eni', 1)}', '{_id('eni', 2)}', 443)",
-                "exposed": "awsrel_exposed()",
-            }
             ways: Ways = {name: partial(_ask, connection, call) for name, call in calls.items()}
             seconds.append({"run": run} | medians(ways, 3))
     small, large = seconds
     for name in large:
-        report_growth(f"{name}, {INTERFACES:,} interfaces against a quarter", large[name], small[name])
+        report_growth(f"{name}, {count:,} {counted} against a quarter", large[name], small[name])
 
 
 def _ask(connection: Connection, call: str) -> None:
@@ -126,15 +136,48 @@ def _interfaces(chance: random.Random, count: int) -> Iterator[Row]:
         }
 
 
-def _load(connection: Connection, kind: str, prefix: str, id_column: str, listed: Iterable[Row]) -> None:
+def _load(
+    connection: Connection, kind: str, prefix: str, id_column: str, listed: Iterable[Row], service: str = "ec2"
+) -> None:
     rows = []
     for number, cells in enumerate(listed):
-        arn = f"arn:aws:ec2:{REGION}:{ACCOUNT}:{kind}/{_id(prefix, number)}"
+        arn = str(cells.get("arn", f"arn:aws:ec2:{REGION}:{ACCOUNT}:{kind}/{_id(prefix, number)}"))
         own: Row = {"_cq_id": cq_id({"arn": arn}), "account_id": ACCOUNT, "region": REGION, "arn": arn, "vpc_id": VPC}
         rows.append(own | {id_column: _id(prefix, number)} | cells)
     types = {name: "text" if isinstance(cell, str) else "jsonb" for name, cell in rows[0].items()} | {"_cq_id": "uuid"}
-    table = f"aws_ec2_{kind.replace('-', '_')}s"
+    table = f"aws_{service}_{kind.replace('-', '_')}s"
     connection.execute(f"create table {table} ({', '.join(f'{name} {kind}' for name, kind in types.items())})")
     with connection.cursor().copy(f"copy {table} from stdin") as copy:
         for row in rows:
             copy.write_row([cell if isinstance(cell, str) else json.dumps(cell) for cell in row.values()])
+
+
+def load_vpcs(connection: Connection, count: int) -> None:
+    """VPCs with a public load balancer and an interface behind it. Neither routes nor targets are synced."""
+    subnets: list[Row] = []
+    groups: list[Row] = []
+    interfaces: list[Row] = []
+    balancers: list[Row] = []
+    for number in range(count):
+        vpc, subnet, block = _id("vpc", number), _id("subnet", number), f"10.{number // 250}.{number % 250}"
+        front, back = _id("sg", 2 * number), _id("sg", 2 * number + 1)
+        subnets.append({"vpc_id": vpc, "cidr_block": f"{block}.0/24"})
+        for peer in ({"IpRanges": [{"CidrIp": ANYWHERE}]}, {"UserIdGroupPairs": [{"GroupId": front}]}):
+            rule = {"IpProtocol": "tcp", "FromPort": 443, "ToPort": 443} | peer
+            groups.append({"vpc_id": vpc, "ip_permissions": [rule], "ip_permissions_egress": []})
+        own = {"vpc_id": vpc, "subnet_id": subnet, "private_ip_address": f"{block}.4", "groups": [{"GroupId": back}]}
+        interfaces.append(own | {"association": {}, "attachment": {}, "description": ""})
+        balancers.append(
+            {
+                "arn": f"arn:aws:elasticloadbalancing:{REGION}:{ACCOUNT}:loadbalancer/app/web-{number}/abc",
+                "vpc_id": vpc,
+                "scheme": "internet-facing",
+                "dns_name": f"web-{number}.{REGION}.elb.amazonaws.com",
+                "security_groups": [front],
+                "availability_zones": [{"SubnetId": subnet}],
+            }
+        )
+    _load(connection, "subnet", "subnet", "subnet_id", subnets)
+    _load(connection, "security-group", "sg", "group_id", groups)
+    _load(connection, "network-interface", "eni", "network_interface_id", interfaces)
+    _load(connection, "load-balancer", "lb", "load_balancer_name", balancers, service="elbv2")

@@ -3,10 +3,11 @@
 from awsrel_pg.analyses.facts import Facts, Reader, SyncedRow
 from awsrel_pg.analyses.network.cells import dns_stage, document, name
 from awsrel_pg.analyses.network.ranges import TCP, all_ports, checked_address, ports
-from awsrel_pg.analyses.network.tables import FORWARDS, Forward
+from awsrel_pg.analyses.network.tables import FORWARDS, SETTINGS, Forward
 
 SERVICES = "aws_servicediscovery_services"
 INSTANCES = "aws_servicediscovery_instances"
+_MAX_COUNT = 2**31 - 1
 
 
 def registries(row: SyncedRow) -> str:
@@ -28,9 +29,14 @@ def add_any_service(row: SyncedRow, facts: Facts, step: Forward) -> None:
 
 
 def _read_service(row: SyncedRow, facts: Facts) -> None:
-    registry = f"registry {name(row.arn)}"
+    registry, instances = f"registry {name(row.arn)}", f"instances {row.cq_id}"
     facts.add(FORWARDS, *Forward(registries(row), registry))
-    facts.add(FORWARDS, *Forward(registry, f"instances {row.cq_id}"))
+    facts.add(FORWARDS, *Forward(registry, instances))
+    # The questions compare the count with the rows, to tell whether the last step is needed.
+    count = [] if row["instance_count"] is None else [str(min(int(row["instance_count"]), _MAX_COUNT))]
+    facts.add(SETTINGS, registry, "instances", [instances, registries(row), *count])
+    doubt = "its Cloud Map service may have instances with no row, since CloudQuery keeps one for each instance id"
+    facts.add(FORWARDS, *Forward(registry, "any host", sends=all_ports(TCP), doubt=doubt, if_unseen=[INSTANCES]))
 
 
 def _read_instance(row: SyncedRow, facts: Facts) -> None:
@@ -52,4 +58,7 @@ def _read_instance(row: SyncedRow, facts: Facts) -> None:
         facts.add(FORWARDS, *step._replace(target=dns_stage(host_name)))
 
 
-READERS = (Reader(SERVICES, (), _read_service), Reader(INSTANCES, ("attributes",), _read_instance, ("id",)))
+READERS = (
+    Reader(SERVICES, (), _read_service, ("instance_count",)),
+    Reader(INSTANCES, ("attributes",), _read_instance, ("id",)),
+)

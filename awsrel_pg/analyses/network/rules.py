@@ -34,7 +34,7 @@ from awsrel_pg.analyses.network.tables import ACLS, ATTACHMENTS, GROUPS, ROUTE_T
 
 _EVERY_ADDRESS = (IPV4[0], IPV6[1])
 _LAST_ENTRY = 32767  # The number of the entry that AWS shows as `*`. IPv6 has the next.
-_LINKING_GATEWAY = re.compile(r'"((?:pcx|tgw)-[0-9a-f]{1,17}|arn:[\w:-]{1,60}:core-network/[\w-]{1,40})"')
+_LINKING_GATEWAY = re.compile(r'"((?:pcx|tgw|vgw|lgw|eni|i)-[0-9a-f]{1,17}|arn:[\w:-]{1,60}:core-network/[\w-]{1,40})"')
 _ROUTE_TARGETS = (
     "GatewayId", "NatGatewayId", "TransitGatewayId", "VpcPeeringConnectionId", "EgressOnlyInternetGatewayId",
     "NetworkInterfaceId", "InstanceId", "VpcEndpointId", "LocalGatewayId", "CarrierGatewayId", "CoreNetworkArn",
@@ -143,7 +143,7 @@ def _read_route_table(row: SyncedRow, facts: Facts) -> None:
         for association in document(row, "associations") or ()
         if (association.get("AssociationState") or {}).get("State") not in ("disassociated", "failed")
     ]
-    # A VPC has routes only to its own connections, so these stand in where the connections' tables are not synced.
+    # A VPC has routes only to its own connections and appliances, so these show its ties whatever else is synced.
     for gateway in set(_LINKING_GATEWAY.findall(row.text("routes") or "")):
         facts.add(ATTACHMENTS, *Attachment(gateway, name(row["vpc_id"]), gateway))
     if associations:

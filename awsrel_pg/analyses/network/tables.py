@@ -17,7 +17,7 @@ class Rule(NamedTuple):
 
 
 class Attachment(NamedTuple):
-    """A VPC's tie to an internet gateway, a peering connection, a transit gateway or a Cloud WAN core network."""
+    """A VPC's tie to a gateway of any kind, a peering connection, a Cloud WAN core network or an appliance."""
 
     gateway_id: str
     vpc_id: str
@@ -136,7 +136,7 @@ ATTACHMENTS = _table("attachments", *Attachment._fields)
 # `addresses` are a list's entries if `is_exact`, and otherwise all that it might hold.
 PREFIX_LISTS = _table("prefix_lists", "prefix_list_id", "name", "addresses", "is_exact")
 # What one row says about another resource: `subnets`, `waf`, `cross_zone`, `admits_private_link`,
-# `admits_public_ipv6`, `peered` or `public_access_block`.
+# `admits_public_ipv6`, `leads_on`, `instances` or `public_access_block`.
 SETTINGS = _table("settings", "subject", "setting", "value")
 INTERFACES = _table("interfaces", *Interface._fields)
 HOSTS = _table("hosts", *Host._fields)

@@ -71,9 +71,9 @@ def _read_peering(row: SyncedRow, facts: Facts) -> None:
 
 def _read_transit_attachment(row: SyncedRow, facts: Facts) -> None:
     fault = _fault(row["state"])
-    if row["resource_type"] in ("peering", "tgw-peering") and not fault:
-        facts.add(SETTINGS, name(row["transit_gateway_id"]), "peered", [])
-    if row["resource_type"] != "vpc":
+    if row["resource_type"] != "vpc":  # another gateway, a VPN, Direct Connect or an appliance
+        if not fault:
+            facts.add(SETTINGS, name(row["transit_gateway_id"]), "leads_on", [])
         return
     # Only the gateway's owner is sure to see which route table an attachment has.
     is_owner = row["transit_gateway_owner_id"] == row.account

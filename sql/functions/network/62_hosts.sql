@@ -238,97 +238,31 @@ begin
 end
 $$;
 
+-- The interfaces that have a private or an IPv6 address, by itself or in a delegated prefix.
+create function awsrel_net_interfaces_at(inquiry awsrel_net_inquiry, wanted inet)
+returns setof awsrel_detail_net_interfaces stable
+begin atomic
+    select * from awsrel_detail_net_interfaces((inquiry).moment) i
+    where i.address in (wanted, network(set_masklen(wanted, case family(wanted) when 4 then 28 else 80 end)));
+end;
+
 -- The hosts that have an address: a public one anywhere, or a private one in some VPCs. NULL is any VPC.
 create function awsrel_net_hosts_at(inquiry awsrel_net_inquiry, wanted inet, vpc_ids text[])
 returns text[]
 language plpgsql stable as $$
-declare
-    delegated constant inet := network(set_masklen(wanted, case family(wanted) when 4 then 28 else 80 end));
 begin
     return array(
         select distinct key
         from (
             select * from awsrel_detail_net_interfaces(inquiry.moment) i where i.public_address = wanted
             union all
-            select * from awsrel_detail_net_interfaces(inquiry.moment) i
-            where i.address in (wanted, delegated)
-                and (i.vpc_id = any(vpc_ids) is not false or i.is_public and family(wanted) = 6)
+            select * from awsrel_net_interfaces_at(inquiry, wanted) i
+            where i.vpc_id = any(vpc_ids) is not false or i.is_public and family(wanted) = 6
         ) i
         cross join unnest(coalesce(
             awsrel_net_owners(inquiry, i.interface_id, i.owner), array[i.interface_id collate "default"]
         )) key
         order by key
-    );
-end
-$$;
-
--- A VPC, and those that a peering connection, a transit gateway or a core network ties to it.
-create function awsrel_net_neighbours(inquiry awsrel_net_inquiry, vpc text) returns text[]
-language plpgsql stable strict as $$
-begin
-    return array(
-        select vpc
-        union
-        select other.vpc_id collate "default"
-        from (
-            select distinct a.gateway_id from awsrel_detail_net_attachments(inquiry.moment) a
-            where a.vpc_id = vpc and a.fault is null
-        ) own
-        cross join lateral (
-            select * from awsrel_detail_net_attachments(inquiry.moment) a where a.gateway_id = own.gateway_id offset 0
-        ) other
-        where other.fault is null
-    );
-end
-$$;
-
--- Whether a gateway may lead on to other gateways. Only a transit gateway's owner sees that it is peered with none.
-create function awsrel_net_may_be_peered(inquiry awsrel_net_inquiry, gateway text) returns boolean
-language plpgsql stable as $$
-begin
-    if gateway not like 'tgw-%' then
-        return gateway like 'arn:%:core-network/%';
-    end if;
-    return awsrel_net_setting(inquiry, gateway, 'peered') is not null or not exists (
-        select from awsrel_detail_net_attachments(inquiry.moment) a
-        where a.gateway_id = gateway and a.is_seen_by_owner and awsrel_net_unseen(
-            inquiry, '{aws_ec2_transit_gateway_attachments}', awsrel_net_account(a.row_scope), null
-        ) is null
-    );
-end
-$$;
-
--- The VPCs in which a front door in one VPC may have targets: its neighbours, and those beyond peered transit gateways
--- or Cloud WAN. Those gateways' routes are never synced, so any that is peered may lead to any other.
-create function awsrel_net_target_vpcs(inquiry awsrel_net_inquiry, vpc text) returns text[]
-language plpgsql stable strict as $$
-begin
-    if inquiry.lacking ? 'aws_ec2_route_tables' then  -- Some ties show only in routes, so it may have any.
-        return array(
-            select unnest(awsrel_net_neighbours(inquiry, vpc))
-            union
-            select s.vpc_id from awsrel_detail_net_subnets(inquiry.moment) s
-            union
-            select i.vpc_id from awsrel_detail_net_interfaces(inquiry.moment) i
-            where inquiry.lacking ? 'aws_ec2_subnets' and i.vpc_id is not null
-        );
-    elsif not exists (
-        select from awsrel_detail_net_attachments(inquiry.moment) a
-        where a.vpc_id = vpc and a.fault is null and awsrel_net_may_be_peered(inquiry, a.gateway_id)
-    ) then
-        return awsrel_net_neighbours(inquiry, vpc);
-    end if;
-    return array(
-        select unnest(awsrel_net_neighbours(inquiry, vpc))
-        union
-        select unnest(gateway.vpc_ids) collate "default"
-        from (
-            select a.gateway_id, array_agg(a.vpc_id) as vpc_ids from awsrel_detail_net_attachments(inquiry.moment) a
-            where a.fault is null and (a.gateway_id like 'tgw-%' or a.gateway_id like 'arn:%')
-            group by a.gateway_id
-            offset 0
-        ) gateway
-        where awsrel_net_may_be_peered(inquiry, gateway.gateway_id)
     );
 end
 $$;

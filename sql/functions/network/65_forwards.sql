@@ -24,11 +24,39 @@ return name like 'any %';
 create function awsrel_net_is_stage(name text) returns boolean immutable
 return name like '% %' and name not like 'any %';
 
+-- Whether a Cloud Map service has instances with no row. CloudQuery keeps one row for each instance id in an account and
+-- region, whichever services use it. Where the service does not count its instances, any other's may have replaced one.
+create function awsrel_net_may_lack_instances(inquiry awsrel_net_inquiry, registry text) returns boolean
+language plpgsql stable as $$
+declare
+    said constant text[] := awsrel_net_setting(inquiry, registry, 'instances');
+    own_stage constant text := said[1];
+    all_registries constant text := said[2];
+    counted constant integer := said[3];
+begin
+    if counted is not null then
+        return counted > (select count(*) from awsrel_detail_net_forwards(inquiry.moment) f where f.source = own_stage);
+    end if;
+    return exists (
+        select
+        from awsrel_detail_net_forwards(inquiry.moment) other
+        join awsrel_detail_net_forwards(inquiry.moment) instances on instances.source = other.target
+        join awsrel_detail_net_forwards(inquiry.moment) instance on instance.source = instances.target
+        where other.source = all_registries and other.target <> registry
+    );
+end
+$$;
+
 -- Whether a step is known to exist, or stands in for rows that are lacking.
-create function awsrel_net_counts(inquiry awsrel_net_inquiry, if_unseen text[], row_scope text) returns boolean stable
-return if_unseen is null
-    or ((inquiry).has_doubts or (inquiry).lacking ?| if_unseen)
-        and awsrel_net_unseen(inquiry, if_unseen, awsrel_net_account(row_scope), null) is not null;
+create function awsrel_net_counts(inquiry awsrel_net_inquiry, source text, if_unseen text[], row_scope text)
+returns boolean stable
+return case
+    when if_unseen is null then true
+    -- Without their table, another step stands for all of a service's instances.
+    when source like 'registry %' then not (inquiry).lacking ?| if_unseen and awsrel_net_may_lack_instances(inquiry, source)
+    else ((inquiry).has_doubts or (inquiry).lacking ?| if_unseen)
+        and awsrel_net_unseen(inquiry, if_unseen, awsrel_net_account(row_scope), null) is not null
+end;
 
 -- The chains that start at a front door or at the internet. With `steps`, only those that are made of these.
 create function awsrel_net_forwards(inquiry awsrel_net_inquiry, front text, steps awsrel_detail_net_forwards[])
@@ -80,7 +108,8 @@ begin
             ) step
             where (c.stages = '{}' or awsrel_net_is_stage(c.target))
                 and c.target <> all(c.stages) and cardinality(c.stages) < 16  -- DNS names can form loops.
-                and (f.why_closed is null or inquiry.explains) and awsrel_net_counts(inquiry, f.if_unseen, f.row_scope)
+                and (f.why_closed is null or inquiry.explains)
+                and awsrel_net_counts(inquiry, f.source, f.if_unseen, f.row_scope)
         )
         select distinct on (
                    target, address, listener, ports, clients, delivery, sender, family, authentication, waf, verdict
@@ -119,7 +148,10 @@ declare
     host awsrel_detail_net_hosts;
     ends awsrel_net_end[];
     vpc_ids text[];
+    names text[];
+    has_every_vpc boolean := false;
     found_steps awsrel_detail_net_forwards[];
+    found_step awsrel_detail_net_forwards;
 begin
     hosts := array[goal];
     steps := '{}';
@@ -128,18 +160,25 @@ begin
         position := position + 1;
         continue when host.host is null and position > 2;
         ends := awsrel_net_ends(inquiry, host);
-        vpc_ids := awsrel_net_target_vpcs(inquiry, (ends[1]).vpc_id);
+        vpc_ids := awsrel_net_fronting_vpcs(inquiry, (ends[1]).vpc_id);
+        names := hosts[position - 1] || awsrel_net_scopes(host, (ends[1]).vpc_id);
+        if host.why_closed is null and vpc_ids is not null then
+            names := names || array(select 'any address ' || unnest(vpc_ids));
+        elsif host.why_closed is null and (ends[1]).vpc_id is not null and not has_every_vpc then
+            has_every_vpc := true;
+            names := names || array(
+                select distinct f.target from awsrel_detail_net_forwards(inquiry.moment) f
+                where f.target like 'any address %' and awsrel_net_counts(inquiry, f.source, f.if_unseen, f.row_scope)
+            );
+        end if;
         found_steps := array(
             with recursive back (step) as (
                 select f::awsrel_detail_net_forwards
-                from unnest(
-                    hosts[position - 1] || awsrel_net_scopes(host, (ends[1]).vpc_id)
-                        || array(select 'any address ' || unnest(vpc_ids) where host.why_closed is null)
-                ) name
+                from unnest(names) name
                 cross join lateral (
                     select * from awsrel_detail_net_forwards(inquiry.moment) f where f.target = name offset 0
                 ) f
-                where awsrel_net_counts(inquiry, f.if_unseen, f.row_scope)
+                where awsrel_net_counts(inquiry, f.source, f.if_unseen, f.row_scope)
                 union
                 select f::awsrel_detail_net_forwards
                 from unnest(ends) e, unnest(awsrel_net_blocks(e.addresses + coalesce(e.public_addresses, '{}'))) block
@@ -155,17 +194,21 @@ begin
                     select * from awsrel_detail_net_forwards(inquiry.moment) f
                     where f.target = (back.step).source offset 0
                 ) f
-                where awsrel_net_is_stage((back.step).source) and awsrel_net_counts(inquiry, f.if_unseen, f.row_scope)
+                where awsrel_net_is_stage((back.step).source)
+                    and awsrel_net_counts(inquiry, f.source, f.if_unseen, f.row_scope)
                     and f.vpc_id = any(vpc_ids) is not false  -- Other VPCs may use the same private address.
             )
             select step from back
         );
-        steps := steps || array(select s from unnest(found_steps) s where s <> all(steps));
+        foreach found_step in array found_steps loop
+            steps := steps || found_step;
+        end loop;
         hosts := hosts || array(
             select distinct s.source collate "default" from unnest(found_steps) s
             where s.source not like '% %' and s.source <> all(hosts)
         );
     end loop;
+    steps := array(select distinct s from unnest(steps) s);
 end
 $$;
 

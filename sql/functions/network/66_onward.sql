@@ -114,6 +114,33 @@ begin
 end
 $$;
 
+-- What becomes of a path to a VPC's addresses where the front door's own routes send it to an appliance: it may go on to
+-- any host at those addresses, from any address. Its host is NULL if there are no such routes.
+create function awsrel_net_beyond_appliances(
+    inquiry awsrel_net_inquiry, path awsrel_net_path, forward awsrel_net_forward, front_ends awsrel_net_end[]
+) returns awsrel_net_path
+language plpgsql stable as $$
+declare
+    unplaced constant awsrel_net_end := awsrel_net_remote_end('the next hop', 'outside', awsrel_net_family(null), false);
+    routed record;
+begin
+    if not awsrel_net_has_appliance(inquiry, substr(path.host, 13)) then
+        return null;
+    elsif forward.sender is not null then
+        front_ends := awsrel_net_ends(inquiry, awsrel_net_host(inquiry, forward.sender));
+    end if;
+    select awsrel_net_union(array_agg((r.rule).peers)) as addresses, min(array[(r.rule).hop]) as hops into routed
+    from unnest(front_ends) e, unnest(awsrel_net_routes(inquiry, e, unplaced, false)) r
+    where r.action = 'appliance' and (r.rule).peers && (path.flow).servers;
+    path.host := case when routed.addresses is not null then 'any host' end;
+    path.flow.servers := (path.flow).servers * routed.addresses;
+    path.flow.hops := (path.flow).hops || routed.hops;
+    path.sender := unplaced;
+    path.sender.label := 'the front door';
+    return path;
+end
+$$;
+
 -- Makes one path of those that differ only in their clients, so that a balancer's targets are not judged again for
 -- each rule of its security group. The hops are those of the widest.
 create function awsrel_net_merge_arrivals(arrivals awsrel_net_path[]) returns awsrel_net_path[]
@@ -150,6 +177,7 @@ declare
     waf text[];
     forward awsrel_net_forward;
     targets text[];
+    near text[];
     target text;
     host awsrel_detail_net_hosts;
     ends awsrel_net_end[];
@@ -184,8 +212,9 @@ begin
             end if;
         end if;
         targets := array[forward.target];
+        near := targets;
         if forward.address is not null then
-            targets := awsrel_net_targets_at(inquiry, forward);
+            select t.near, t.near || t.far into near, targets from awsrel_net_targets_at(inquiry, forward) t;
         end if;
         foreach target in array targets loop
             continue when target <> all(goal.hosts) and not awsrel_net_is_scope(target);
@@ -218,10 +247,15 @@ begin
                         );
                     end if;
                     return next path;
+                    if target like 'any address %' then
+                        path := awsrel_net_beyond_appliances(inquiry, path, forward, front_ends);
+                        continue when path.host is null;
+                        return next path;
+                    end if;
                     continue;
                 end if;
                 flows := awsrel_net_deliver(inquiry, front, front_ends, path, forward, (path.flow).ports, host, ends);
-                if cardinality(targets) > 1 then
+                if cardinality(case when target = any(near) then near else targets end) > 1 then
                     flows := awsrel_net_step(inquiry, flows, awsrel_net_hop(
                         'unknown', 'address', host(forward.address), 'no row says which of several resources has it'
                     ));
@@ -262,21 +296,40 @@ begin
 end
 $$;
 
--- The hosts at a chain's address. If no interface has it and not all are synced, it may be any host's in the VPC.
-create function awsrel_net_targets_at(inquiry awsrel_net_inquiry, forward awsrel_net_forward) returns text[]
+-- The hosts at a chain's address. Those that are `near` are in its own VPC, or else in a peered one, where the routes can
+-- show that they are reached. If no interface has the address and not all are synced, it may be any host's.
+create function awsrel_net_targets_at(
+    inquiry awsrel_net_inquiry, forward awsrel_net_forward, out near text[], out far text[]
+)
 language plpgsql stable as $$
 declare
-    targets text[] := awsrel_net_hosts_at(inquiry, forward.address, array[coalesce(forward.vpc_id, '')]);
+    vpc_ids text[];
 begin
     if forward.vpc_id is null and (forward.delivery = 'private' or forward.sender is not null) then
         -- A VPC origin does not name its VPC, and a VPC link's may not be synced.
-        return awsrel_net_hosts_at(inquiry, forward.address, null);
-    elsif targets = '{}' and forward.vpc_id is not null then
-        targets := awsrel_net_hosts_at(inquiry, forward.address, awsrel_net_target_vpcs(inquiry, forward.vpc_id));
+        near := awsrel_net_hosts_at(inquiry, forward.address, null);
+        return;
     end if;
-    if targets = '{}' and forward.vpc_id is not null and inquiry.lacking ? 'aws_ec2_network_interfaces' then
-        return array['any address ' || forward.vpc_id];
+    near := awsrel_net_hosts_at(inquiry, forward.address, array[coalesce(forward.vpc_id, '')]);
+    if near <> '{}' or forward.vpc_id is null then
+        return;
     end if;
-    return targets;
+
+    vpc_ids := array(select distinct i.vpc_id from awsrel_net_interfaces_at(inquiry, forward.address) i);
+    near := awsrel_net_hosts_at(inquiry, forward.address, array(
+        select other.vpc_id
+        from awsrel_detail_net_attachments(inquiry.moment) own
+        join awsrel_detail_net_attachments(inquiry.moment) other using (gateway_id)
+        where own.vpc_id = forward.vpc_id and gateway_id like 'pcx-%' and own.fault is null and other.fault is null
+    ));
+    if not awsrel_net_has_appliance(inquiry, forward.vpc_id) then
+        vpc_ids := awsrel_net_tied_to(inquiry, forward.vpc_id, vpc_ids);
+    end if;
+    far := array(
+        select unnest(awsrel_net_hosts_at(inquiry, forward.address, vpc_ids)) except select unnest(near) order by 1
+    );
+    if near = '{}' and far = '{}' and inquiry.lacking ? 'aws_ec2_network_interfaces' then
+        near := array['any address ' || forward.vpc_id];
+    end if;
 end
 $$;

@@ -142,53 +142,74 @@ begin
 end
 $$;
 
--- The paths that stop at one scope, as one path with all their clients, ports and senders, so that each of its hosts is
--- judged once however many front doors there are. A scope of addresses also holds those of the connected VPCs.
+-- One path with the clients, ports and senders of two. It names the way of the first.
+create function awsrel_net_widen(path awsrel_net_path, other awsrel_net_path) returns awsrel_net_path
+language plpgsql immutable as $$
+begin
+    path.authentication := case when path.authentication = other.authentication then path.authentication else '{}' end;
+    path.waf := case when path.waf = other.waf then path.waf else '{}' end;
+    path.flow.clients := (path.flow).clients + (other.flow).clients;
+    path.flow.servers := (path.flow).servers + (other.flow).servers;
+    path.flow.ports := (path.flow).ports + (other.flow).ports;
+    path.sender.addresses := (path.sender).addresses + (other.sender).addresses;
+    path.sender.groups := case
+        when num_nulls((path.sender).groups, (other.sender).groups) = 0 then (path.sender).groups || (other.sender).groups
+    end;
+    return path;
+end
+$$;
+
+-- One path for some that stop at the same scope. They are merged by halves, so that none is copied many times.
+create function awsrel_net_merge(paths awsrel_net_path[]) returns awsrel_net_path
+language plpgsql immutable as $$
+declare
+    half constant integer := cardinality(paths) / 2;
+begin
+    if half = 0 then
+        return paths[1];
+    end if;
+    return awsrel_net_widen(awsrel_net_merge(paths[:half]), awsrel_net_merge(paths[half + 1:]));
+end
+$$;
+
+-- The paths that stop at each scope as one, so that each of its hosts is judged once however many front doors there
+-- are. A path to a VPC's addresses also stops at each of the VPC's ties, as the scope `tie NAME`.
 create function awsrel_net_merge_scopes(inquiry awsrel_net_inquiry, paths awsrel_net_path[]) returns awsrel_net_path[]
 language plpgsql stable as $$
 declare
-    member record;
-    path awsrel_net_path;
+    ties constant jsonb := awsrel_net_tie_scopes(
+        inquiry, array(select substr(p.host, 13) from unnest(paths) p where p.host like 'any address %')
+    );
+    alike record;
     merged awsrel_net_path;
     scopes awsrel_net_path[] := '{}';
 begin
-    for member in
-        select scope, p as path
+    for alike in
+        select scope, array_agg(p order by cardinality(p.fronts), p.fronts, (p.flow).hops) as paths
         from unnest(paths) p
-        cross join unnest(case
-            when p.host like 'any address %'
-                then array(select 'any address ' || unnest(awsrel_net_target_vpcs(inquiry, substr(p.host, 13))))
-            else array[p.host]
-        end) scope
+        cross join lateral (select p.host union all select jsonb_array_elements_text(ties -> p.host)) named (scope)
         where (p.flow).verdict > 'blocked'
-        order by scope, scope <> p.host, cardinality(p.fronts), p.fronts, (p.flow).hops
+        group by scope
+        order by scope
     loop
-        path := member.path;
-        if merged.host is distinct from member.scope then
-            merged := path;
-            merged.host := member.scope;
-            merged.flow.verdict := 'unknown';
-            scopes := scopes || merged;
-            continue;
+        merged := awsrel_net_merge(alike.paths);
+        merged.host := alike.scope;
+        merged.flow.verdict := 'unknown';
+        if cardinality((merged.sender).groups) > 1 then
+            merged.sender.groups := array(select distinct unnest((merged.sender).groups));
         end if;
-        merged.authentication := case
-            when path.authentication = merged.authentication then merged.authentication
-            else '{}'
-        end;
-        merged.waf := case when path.waf = merged.waf then merged.waf else '{}' end;
-        merged.flow.clients := (merged.flow).clients + (path.flow).clients;
-        merged.flow.servers := (merged.flow).servers + (path.flow).servers;
-        merged.flow.ports := (merged.flow).ports + (path.flow).ports;
-        merged.sender.addresses := (merged.sender).addresses + (path.sender).addresses;
-        merged.sender.groups := case
-            when num_nulls((merged.sender).groups, (path.sender).groups) = 0
-            then array(select distinct unnest((merged.sender).groups || (path.sender).groups))
-        end;
-        scopes[cardinality(scopes)] := merged;
+        scopes := scopes || merged;
     end loop;
     return scopes;
 end
 $$;
+
+-- For the scope of each of some VPCs' addresses, the scopes of its ties.
+create function awsrel_net_tie_scopes(inquiry awsrel_net_inquiry, vpc_ids text[]) returns jsonb stable
+return (
+    select jsonb_object_agg('any address ' || vpc, scopes)
+    from (select vpc, jsonb_agg('tie ' || tie) as scopes from awsrel_net_ties(inquiry, vpc_ids) group by vpc) tied
+);
 
 -- The paths on to the hosts of some scopes.
 create function awsrel_net_scope_paths(inquiry awsrel_net_inquiry, goal awsrel_net_goal, scopes awsrel_net_path[])
@@ -196,28 +217,50 @@ returns setof awsrel_net_path
 language plpgsql stable as $$
 declare
     positions constant jsonb := (select jsonb_object_agg(s.host, s.ordinality) from unnest(scopes) with ordinality s);
+    everywhere constant jsonb := case when positions ? 'tie anywhere' then '["tie anywhere"]'::jsonb end;
+    ties jsonb;
     host awsrel_detail_net_hosts;
     ends awsrel_net_end[];
     scope text;
+    tied jsonb;
     path awsrel_net_path;
+    sender awsrel_net_end;
     ports int4multirange;
     flows awsrel_net_flow[];
 begin
+    if everywhere is null and exists (select from unnest(scopes) s where s.host like 'tie %') then
+        ties := awsrel_net_tie_scopes(
+            inquiry, array(select distinct a.vpc_id from awsrel_detail_net_attachments(inquiry.moment) a)
+        );
+    end if;
     for host in select h.* from awsrel_net_search(inquiry, goal, false) key, awsrel_net_host(inquiry, key) h loop
-        continue when host.vpc_id is not null and not positions ?| awsrel_net_scopes(host, host.vpc_id);
+        continue when host.vpc_id is not null and not positions ?| awsrel_net_scopes(host, host.vpc_id)
+            and coalesce(everywhere, ties -> ('any address ' || host.vpc_id)) is null;
         ends := case when host.kind <> 'function' then awsrel_net_ends(inquiry, host) else '{}' end;
         foreach scope in array awsrel_net_scopes(host, (ends[1]).vpc_id) loop
-            continue when positions ? scope is not true;
             path := scopes[(positions ->> scope)::integer];
+            tied := case when scope like 'any address %' then coalesce(everywhere, ties -> scope) end;
+            if tied is not null then
+                path := awsrel_net_merge(array(
+                    select way
+                    from (select scope union all select jsonb_array_elements_text(tied)) names (name)
+                    cross join lateral (select scopes[(positions ->> name)::integer] as way offset 0) found
+                    where positions ? name
+                    order by name <> scope, cardinality((way).fronts), (way).fronts, ((way).flow).hops
+                ));
+            end if;
+            continue when path.host is null;
             ports := (path.flow).ports * awsrel_net_goal_ports(goal, host.host);
             continue when isempty(ports) or host.host = any(path.fronts);
+            sender := path.sender;
+            path.sender := null;
             path.host := host.host;
             path.sees_client := false;
             if host.kind = 'function' then
                 continue when not ports && awsrel_net_ports(6, 443);
                 return next path;
             elsif exists (select from unnest(ends) e where e.addresses && (path.flow).servers) then
-                flows := awsrel_net_from_nearby(inquiry, path.sender, ports, host, ends);
+                flows := awsrel_net_from_nearby(inquiry, sender, ports, host, ends);
                 return query select * from awsrel_net_onward(
                     inquiry, goal, host, ends,
                     awsrel_net_join(path, awsrel_net_with_clients(flows, (path.flow).clients))

@@ -76,10 +76,14 @@ begin atomic
         awsrel_net_first_path(((source).host).host, awsrel_net_public(), awsrel_net_ports(null))
     ]) p
     where cardinality(p.fronts) = 1 and (p.flow).ports && (goal).ports
-        and p.host = any((goal).host || awsrel_net_scopes((target).host, ((target).ends[1]).vpc_id) || array(
-            select 'any address ' || unnest(awsrel_net_target_vpcs(inquiry, ((target).ends[1]).vpc_id))
-            where ((target).host).why_closed is null
-        ));
+        and (
+            p.host = (goal).host
+            or p.host = any(awsrel_net_scopes((target).host, ((target).ends[1]).vpc_id)) and (
+                p.host <> 'any host' or exists (select from unnest((target).ends) e where e.addresses && (p.flow).servers)
+            )
+            or p.host like 'any address %' and ((target).host).why_closed is null
+                and awsrel_net_tied_to(inquiry, substr(p.host, 13), array[((target).ends[1]).vpc_id]) <> '{}'
+        );
 end;
 
 -- Every path from a source to a target, with those that are blocked.

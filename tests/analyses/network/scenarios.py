@@ -618,6 +618,45 @@ def targets_beyond_peered_gateways(estate):
         yield "internet", no_reply, 8080, NO
 
 
+def targets_beyond_vpns_and_appliances(estate):
+    def gateway_with(kind):
+        own = estate.new_id("tgw")
+        cells = {"transit_gateway_id": own, "transit_gateway_owner_id": estate.account, "state": "available"}
+        for attached, resource in ((kind, estate.new_id("vpn")), ("vpc", estate.new_id("vpc"))):
+            cells |= {"transit_gateway_attachment_id": estate.new_id("tgw-attach"), "resource_type": attached}
+            estate.add("ec2_transit_gateway_attachments", resource_id=resource, **cells)
+        return own
+
+    for near, far, because in (
+        (estate.new_id("vgw"), estate.new_id("vgw"), "not modelled"),
+        (estate.new_id("vgw"), estate.new_id("eni"), "not modelled"),
+        (gateway_with("vpn"), estate.new_id("vgw"), "its routes are never synced"),
+        (gateway_with("direct-connect-gateway"), estate.new_id("vgw"), "its routes are never synced"),
+        (estate.new_id("eni"), None, "not modelled"),  # The appliance may send from an address of its own.
+    ):
+        here, there = estate.vpc(), estate.vpc()
+        balancer = here.balancer("app", [here.subnet(public=True).route(there.cidr, near)], [here.open])
+        routed = there.subnet().route(here.cidr, far) if far else there.subnet()
+        target, closed, unregistered = routed.instance(), routed.instance(there.group()), routed.instance()
+        balancer.listen(443, balancer.forward(target.address, closed.address, kind="ip"))
+        yield "internet", target, 8080, MAYBE, because
+        yield "internet", closed, 8080, NO
+        yield "internet", unregistered, 8080, NO
+
+    # The routes say which of two VPCs with the same addresses is meant.
+    for is_through_peering, verdicts in ((True, (YES, NO)), (False, (MAYBE, MAYBE))):
+        here, peered, vpn = estate.vpc(), estate.vpc(), estate.new_id("vgw")
+        peering = estate.peer(here, peered)
+        public = here.subnet(public=True).route("192.168.0.0/16", vpn)
+        public.route(peered.cidr, peering if is_through_peering else vpn)
+        near = peered.subnet().route(here.cidr, peering).instance()
+        twin = estate.vpc(peered.cidr).subnet().route(here.cidr, estate.new_id("vgw")).instance()
+        balancer = here.balancer("app", [public], [here.open])
+        balancer.listen(443, balancer.forward(near.address, kind="ip"))
+        yield "internet", near, 8080, verdicts[0]
+        yield "internet", twin, 8080, verdicts[1]
+
+
 def cloud_map(estate):
     vpc = estate.vpc()
     private, link_group = vpc.subnet(), vpc.group()
@@ -627,7 +666,7 @@ def cloud_map(estate):
     def registered(group, query="", port="8080"):
         service, instance = estate.arn("servicediscovery", f"service/{estate.new_id('srv')}"), private.instance(group)
         attributes = {"AWS_INSTANCE_IPV4": instance.address, "AWS_INSTANCE_PORT": port}
-        estate.add("servicediscovery_services", arn=service)
+        estate.add("servicediscovery_services", arn=service, instance_count=1)
         estate.add("servicediscovery_instances", parent=service, id=str(instance), attributes=attributes)
         return instance, query is not None and estate.http_api(service + query, link="link3")
 
@@ -669,6 +708,7 @@ SCENARIOS = (
     accelerators_and_endpoint_services, interface_endpoints, prefix_lists,
     application_balancers, network_balancers, classic_balancer, cloudfront, apis, functions, databases,
     caches_and_brokers, service_endpoints, ecs_services, targets_beyond_peered_gateways, cloud_map, gateway_endpoints,
+    targets_beyond_vpns_and_appliances,
 )  # fmt: skip
 
 

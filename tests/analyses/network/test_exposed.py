@@ -8,6 +8,8 @@ from typer.testing import CliRunner
 
 import awsrel_pg
 from awsrel_pg.cli import app
+from tests.analyses.network.asking import exposed
+from tests.analyses.network.scenarios import build
 from tests.support.network import ANYWHERE, Estate, permission
 
 OFFICES = "203.0.113.0/24"
@@ -131,3 +133,16 @@ def test_the_rules_need_their_own_grant(shop):
         connection.execute("create role network_reader; set role network_reader")
         with pytest.raises(psycopg.Error, match="awsrel_grant_details"):
             connection.execute("select * from awsrel_exposed()")
+
+
+def test_a_parallel_worker_finds_what_one_process_does(db, dsn):
+    estate, _ = build()
+    vpc = estate.vpc()
+    for subnet in (vpc.subnet(public=True) for _ in range(3)):
+        for _ in range(200):
+            subnet.interface(vpc.open, public=True)
+    estate.load(dsn)
+    in_parallel = exposed(db)
+    db.execute("set max_parallel_workers_per_gather = 0; discard plans")
+    assert exposed(db) == in_parallel
+    assert len({row["identifier"] for row in in_parallel}) > 600

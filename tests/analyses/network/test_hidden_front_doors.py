@@ -172,3 +172,52 @@ def test_targets_that_are_not_synced_may_be_beyond_a_peered_gateway(db, dsn):
     }
     estate.load(dsn, without=("aws_elbv2_target_group_target_health_descriptions",))
     assert set(in_doubt(db, named)) == {"beyond"}
+
+
+@pytest.mark.parametrize("left_out", ["aws_elbv2_target_group_target_health_descriptions", INTERFACES])
+@pytest.mark.parametrize(("near", "far"), [("vgw", "vgw"), ("vgw", "eni"), ("eni", None)])
+def test_targets_that_are_not_synced_may_be_beyond_a_vpn_or_an_appliance(db, dsn, near, far, left_out):
+    estate = Estate()
+    here, there = estate.vpc(), estate.vpc()
+    public = here.subnet(public=True).route(there.cidr, estate.new_id(near))
+    routed = there.subnet().route(here.cidr, estate.new_id(far)) if far else there.subnet()
+    balancer = here.balancer("app", [public], [here.open])
+    balancer.listen(443, balancer.forward(routed.cidr.replace(".0/24", ".77"), port=443, kind="ip"))
+    cells = {"endpoint": {"Port": 443}, "public": False}
+    elsewhere = estate.vpc()
+    named = {
+        "beyond": there.database("beyond", [routed], [there.open], **cells),
+        "closed": there.database("closed", [routed], [there.group()], **cells),
+        "elsewhere": elsewhere.database("elsewhere", [elsewhere.subnet()], [elsewhere.open], **cells),
+    }
+    estate.load(dsn, without=(left_out,))
+    assert set(in_doubt(db, named)) == {"beyond"}
+
+
+@pytest.mark.parametrize(
+    ("counted", "has_other_service", "expected"),
+    [(2, True, {"listed", "lost"}), (None, True, {"listed", "lost"}), (1, True, set()), (None, False, set())],
+)
+def test_an_instance_id_in_two_cloud_map_services_has_one_row(db, dsn, counted, has_other_service, expected):
+    estate = Estate()
+    vpc = estate.vpc()
+    subnet, group = vpc.subnet(), vpc.group()
+    estate.add("apigatewayv2_vpc_links", vpc_link_id="link", subnet_ids=[subnet.id], security_group_ids=[group])
+    admits = vpc.group(("tcp", (443, 8080), group))
+    named = {"listed": subnet.instance(admits), "lost": subnet.instance(admits), "closed": subnet.instance(vpc.group())}
+
+    def service(name, instance, count):
+        arn = estate.add("servicediscovery_services", arn=estate.arn("servicediscovery", name), instance_count=count)
+        attributes = {"AWS_INSTANCE_IPV4": instance.address, "AWS_INSTANCE_PORT": "8080"}
+        estate.add("servicediscovery_instances", parent=arn["arn"], id=name, attributes=attributes)
+        return arn["arn"]
+
+    api = estate.http_api(service("service/srv-1", named["listed"], counted), link="link")
+    if has_other_service:
+        service("service/srv-2", subnet.instance(vpc.group()), 1)
+    estate.load(dsn)
+    unknown = in_doubt(db, named)
+    assert set(unknown) == expected
+    assert all("one for each instance id" in row["unknowns"][0] for row in unknown.values())
+    assert reach(db, api, named["lost"], 443)["verdict"] == ("unknown" if expected else "blocked")
+    assert reach(db, "internet", named["listed"], 8080)["verdict"] == "reachable"
