@@ -90,7 +90,9 @@ def parents_of(table: str, catalog: Catalog, learned: Mapping[str, tuple[str, ..
     return learned.get(table) or ((known,) if known else ())
 
 
-def table_rows(catalog: Catalog, parents: Mapping[str, tuple[str, ...]]) -> list[dict[str, object]]:
+def table_rows(
+    catalog: Catalog, parents: Mapping[str, tuple[str, ...]], columns: Mapping[str, tuple[str, ...]]
+) -> list[dict[str, object]]:
     """The rows of awsrel_table_facts, for the synced tables, which are those in `parents`.
 
     Any other table matters only as the target of references that find no row, and only if it is unusual.
@@ -118,9 +120,20 @@ def table_rows(catalog: Catalog, parents: Mapping[str, tuple[str, ...]]) -> list
             "absent_children": absent_children.get(name, []),
             "effect_of_loss": next((effect for effect, tables in losses.items() if matches(tables, name)), None),
             **{column: like(globs_for(name, held)) if name in parents else [] for column, held in fields.items()},
+            # Some of these globs are for every table. A walk passes over the edges of a table that has none of them.
+            "sends_to": like(_within(columns.get(name, ()), globs_for(name, facts.effects.sends_to))),
         }
         for name, table in sorted(catalog.tables.items())
         if name in parents or table.secondary or table.id_prefix or matches(unusual, name)
+    ]
+
+
+def _within(columns: tuple[str, ...], paths: list[str]) -> list[str]:
+    """The globs that could match a field of one of the columns."""
+    return [
+        path
+        for path in paths
+        if path.startswith(columns) or any(column.startswith(path.partition("*")[0]) for column in columns)
     ]
 
 

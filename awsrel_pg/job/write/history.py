@@ -35,7 +35,7 @@ def update(
     parents = {name: layout.parents for name, layout in estate.layouts.items()}
     execute(
         "history/facts",
-        tables=Jsonb(roles.table_rows(estate.catalog, parents)),
+        tables=Jsonb(roles.table_rows(estate.catalog, parents, columns)),
         kinds=Jsonb(kinds),
         claimable=Jsonb(claimable_rows()),
     )

@@ -109,6 +109,21 @@ return case
     when source_column like any(facts.serves_within) then 'serves_within'
 end;
 
+-- `wanted` lists meanings, and may also list values of `supplies`.
+create function awsrel_is_wanted(meaning text, supplies text, wanted text[]) returns boolean immutable
+return meaning = any(wanted) or meaning = 'uses' and supplies = any(wanted);
+
+-- Patterns that every wanted field of a table matches. Most fields are plain uses, and a table may have no others.
+create function awsrel_wanted_fields(row_table text, wanted text[]) returns table (patterns text[]) stable
+begin atomic
+    select array['%'] where wanted && '{uses, mention, record}'
+    union all
+    select f.used_by || f.mutual || f.sends_to || f.serves || f.serves_within
+    from awsrel_table_facts f
+    where wanted <> '{}' and not wanted && '{uses, mention, record}' and f.table_name = row_table
+        and f.used_by || f.mutual || f.sends_to || f.serves || f.serves_within <> '{}';
+end;
+
 -- What is known of one row. With `past`, a row that has left the graph is found too, and is marked `gone`.
 create function awsrel_row(row_table text, row_id uuid, picked text, past boolean)
 returns table (
@@ -191,14 +206,24 @@ end;
 
 create type awsrel_member as (key text, table_name text, cq_id uuid);
 
--- All the rows of some resources, with their parts. This is a loop because the planner would size a recursive query
--- for the resource that has the most edges.
-create function awsrel_members(nodes awsrel_node[], picked text) returns setof awsrel_member
-language plpgsql stable rows 100
-set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
+-- An edge that leads to a member, from any row but a part of that member.
+create type awsrel_referrer as (
+    key text, table_name text, cq_id uuid, source_table text, source_cq_id uuid, source_column text
+);
+
+create type awsrel_gathered as (members awsrel_member[], referrers awsrel_referrer[]);
+
+-- All the rows of some resources, with their parts. Parts are found by their edges, so the other edges that lead to
+-- the rows can be had from the same read. This is a loop because the planner would size a recursive query for the
+-- resource that has the most edges.
+create function awsrel_gather(nodes awsrel_node[], with_referrers boolean, picked text) returns awsrel_gathered
+language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
 declare
+    members awsrel_member[] := '{}';
+    referrers awsrel_referrer[] := '{}';
     level awsrel_member[] := array(
-        select row(n.key, own.table_name, own.cq_id)::awsrel_member from unnest(nodes) n, awsrel_own_rows(n, picked) own
+        select distinct row(n.key, own.table_name, own.cq_id)::awsrel_member
+        from unnest(nodes) n, awsrel_own_rows(n, picked) own
     );
     parts_of constant jsonb := (
         select jsonb_object_agg(parent, parts)
@@ -209,28 +234,60 @@ declare
             group by parent
         ) families
     );
+    more_referrers awsrel_referrer[];
 begin
     for height in 0 .. 8 loop
-        return query select * from unnest(level);
-        level := array(
-            select row(m.key, part.source_table, part.source_cq_id)::awsrel_member
+        members := members || level;
+        with edges as materialized (
+            select m.*, e.*
             from unnest(level) m
             cross join lateral (
-                select distinct e.source_table, e.source_cq_id
+                select e.source_table, e.source_cq_id, e.source_column, e.sync_group,
+                       e.relationship_type = 'parent_reference' as is_to_parent,
+                       parts_of -> m.table_name ? e.source_table is true as may_be_part
                 from awsrel_edges(picked) e
-                where parts_of ? m.table_name
+                where (with_referrers or parts_of ? m.table_name)
                     and (e.target_cq_id, e.target_table) = (m.cq_id, m.table_name)
-                    and parts_of -> m.table_name ? e.source_table
-                    -- A run may have left out parent edges, but most parts also name their parent.
-                    and (e.relationship_type = 'parent_reference' or exists (
-                        select from awsrel_resources r
-                        where (r.cq_id, r.table_name, r.sync_group) = (e.source_cq_id, e.source_table, e.sync_group)
-                            and r.parent_cq_id = m.cq_id
-                        offset 0
-                    ))
-            ) part
-        );
+                offset 0
+            ) e
+            where with_referrers or e.may_be_part
+        ), judged as materialized (
+            select e.*, e.may_be_part and (
+                e.is_to_parent
+                or (e.source_cq_id, e.cq_id, e.source_table) in (
+                    select p.source_cq_id, p.cq_id, p.source_table from edges p where p.is_to_parent
+                ) is true
+                -- A run may have left out parent edges, but most parts also name their parent.
+                or exists (
+                    select from awsrel_resources r
+                    where (r.cq_id, r.table_name, r.sync_group) = (e.source_cq_id, e.source_table, e.sync_group)
+                        and r.parent_cq_id = e.cq_id
+                    offset 0
+                )
+            ) as is_part
+            from edges e
+        )
+        select array(
+                   select row(key, source_table, source_cq_id)::awsrel_member from judged
+                   where is_part and (key, source_table, source_cq_id) in (select * from unnest(members)) is not true
+                   group by source_cq_id, source_table, key
+               ),
+               array(
+                   select row(key, table_name, cq_id, source_table, source_cq_id, source_column)::awsrel_referrer
+                   from judged
+                   where with_referrers and not is_part
+               )
+        into level, more_referrers;
+        referrers := referrers || more_referrers;
         exit when level = '{}';
     end loop;
+    return row(members, referrers);
+end
+$$;
+
+create function awsrel_members(nodes awsrel_node[], picked text) returns setof awsrel_member
+language plpgsql stable rows 100 as $$
+begin
+    return query select * from unnest((awsrel_gather(nodes, false, picked)).members);
 end
 $$;

@@ -129,16 +129,8 @@ begin
             b.nodes,
             incoming => case b.wants when 'all' then suppliers || array['uses'] when 'needs' then suppliers else '{}' end,
             outgoing => case b.wants when 'supplies' then suppliers else '{uses, used_by, mutual}' end,
-            max_rows => null, picked => picked, with_implied => b.wants <> 'supplies'
+            max_rows => null, picked => picked, with_implied => true
         ) s
-        union all
-        -- Of the implied links, which are slow to work out, only an interface's makes the far end a dependant.
-        select e.key, interface, e.direction, e.source_table, e.source_column, e.meaning, e.supplies, e.implied
-        from batches b
-        cross join awsrel_interface_ends(
-            array(select row(key, table_name, cq_id)::awsrel_member from unnest(b.nodes) where b.wants = 'supplies'), picked
-        ) e
-        cross join awsrel_owner(e.far_table, e.far_id, null, picked) interface
     ), neighbours as (
         select s.from_key, (array_agg(s.node order by (s.node).rank))[1] as node,
                jsonb_agg(jsonb_build_array(

@@ -206,7 +206,8 @@ begin atomic
         where r.named = any(own.aliases || (own.own_arn collate "C")) and r.rule = 'user_data'
         offset 0
     ) r
-    where (own.cq_id, own.table_name) = (target.cq_id, target.table_name);
+    where (own.cq_id, own.table_name) = (target.cq_id, target.table_name)
+        and exists (select from awsrel_implied_references r where r.named is not null and r.rule = 'user_data');
 end;
 
 -- A link as seen from the resource at `key`. Where `meaning` is NULL, the field gives it.
@@ -216,55 +217,62 @@ create type awsrel_end as (
 );
 
 -- The links between network interfaces and what owns them. An instance's own fields give edges to its interfaces.
-create function awsrel_interface_ends(members awsrel_member[], picked text) returns setof awsrel_end
+create function awsrel_interface_ends(gathered awsrel_gathered, picked text) returns awsrel_end[]
 language plpgsql stable as $$
 declare
     -- Few rows can be either end, and it is much quicker to rule the others out first.
     candidates constant awsrel_member[] := array(
         select m
-        from unnest(members) m
+        from unnest(gathered.members) m
         where m.table_name = 'aws_ec2_network_interfaces' or m.table_name <> 'aws_ec2_instances' and (
             exists (select from awsrel_interface_claims c where c.row_id = m.cq_id offset 0)
-            or exists (
-                select from aws_resource_relationships e
-                where (e.target_cq_id, e.source_table, e.source_column)
-                    = (m.cq_id, 'aws_ec2_network_interfaces', 'description')
-                offset 0
+            or m.cq_id in (
+                select (r).cq_id from (select unnest(gathered.referrers) as r) referrers
+                where ((r).source_table, (r).source_column) = ('aws_ec2_network_interfaces', 'description')
             )
         )
     );
 begin
     if candidates = '{}' then
-        return;
+        return '{}';
     end if;
-    return query
-    select m.key, o.direction, o.source_table, o.field, o.far_table, o.far_id, null, 'uses',
-           -- An interface that several functions share outlasts each of them.
-           case when not exists (
-               select from awsrel_interface_owners(picked) other
-               where other.interface_id = o.interface_id and other.owner_id <> o.owner_id
-           ) then 'owns' end,
-           'interface_owner'
-    from unnest(candidates) m
-    cross join lateral (
-        select *, case when field = 'description' then 'aws_ec2_network_interfaces' else owner_table end as source_table
-        from (
-            select *, 'incoming' as direction, owner_table as far_table, owner_id as far_id
-            from awsrel_interface_owners(picked)
-            where m.table_name = 'aws_ec2_network_interfaces' and interface_id = m.cq_id
-            union all
-            select *, 'outgoing', 'aws_ec2_network_interfaces', interface_id
-            from awsrel_interface_owners(picked)
-            where (owner_id, owner_table) = (m.cq_id, m.table_name)
-        ) owned
-        where owner_table <> 'aws_ec2_instances'
-        offset 0
-    ) o;
+    return array(
+        select distinct row(
+            m.key, o.direction, o.source_table, o.field, o.far_table, o.far_id, null, 'uses',
+            -- An interface that several functions share outlasts each of them.
+            case when not exists (
+                select from awsrel_interface_owners(picked) other
+                where other.interface_id = o.interface_id and other.owner_id <> o.owner_id
+            ) then 'owns' end,
+            'interface_owner'
+        )::awsrel_end
+        from unnest(candidates) m
+        cross join lateral (
+            select *,
+                   case field when 'description' then 'aws_ec2_network_interfaces' else owner_table end as source_table
+            from (
+                select *, 'incoming' as direction, owner_table as far_table, owner_id as far_id
+                from awsrel_interface_owners(picked)
+                where m.table_name = 'aws_ec2_network_interfaces' and interface_id = m.cq_id
+                union all
+                select *, 'outgoing', 'aws_ec2_network_interfaces', interface_id
+                from awsrel_interface_owners(picked)
+                where (owner_id, owner_table) = (m.cq_id, m.table_name)
+            ) owned
+            where owner_table <> 'aws_ec2_instances'
+            offset 0
+        ) o
+    );
 end
 $$;
 
--- All the implied links of some rows. This and the functions above rely on the planner settings of awsrel_step.
-create function awsrel_implied_ends(members awsrel_member[], picked text) returns awsrel_end[]
+-- Rows of one table, and patterns for the fields whose references are wanted.
+create type awsrel_holders as (members awsrel_member[], patterns text[]);
+
+-- The implied references that the holders have, and those that lead to the targets.
+-- This and the functions above rely on the planner settings of awsrel_step.
+create function awsrel_implied_ends(holders awsrel_holders[], targets awsrel_member[], picked text)
+returns awsrel_end[]
 language plpgsql stable as $$
 declare
     moment constant awsrel_moment := awsrel_now(picked);
@@ -273,20 +281,20 @@ begin
         select row(
             m.key, 'outgoing', r.row_table, r.field, meant.table_name, meant.cq_id, meant.named, null, null, r.rule
         )::awsrel_end
-        from unnest(members) m
+        from unnest(holders) h
+        cross join unnest(h.members) m
         cross join lateral (
-            select * from awsrel_implied_references(moment) r where (r.row_id, r.row_table) = (m.cq_id, m.table_name)
+            select * from awsrel_implied_references(moment) r
+            where (r.row_id, r.row_table) = (m.cq_id, m.table_name) and r.field like any(h.patterns)
             offset 0
         ) r
         cross join awsrel_rows_meant(r, moment) meant
         union
         select row(m.key, 'incoming', r.row_table, r.field, r.row_table, r.row_id, null, null, null, r.rule)::awsrel_end
-        from unnest(members) m
+        from unnest(targets) m
         cross join lateral (select * from awsrel_references_near(m, moment) offset 0) r
         cross join awsrel_rows_meant(r, moment) meant
         where (meant.table_name, meant.cq_id) = (m.table_name, m.cq_id)
-        union
-        select e from awsrel_interface_ends(members, picked) e
     );
 end
 $$;

@@ -23,8 +23,11 @@ create type awsrel_hop as (
     implied text
 );
 
-create function awsrel_is_wanted(meaning text, supplies text, wanted text[]) returns boolean immutable
-return meaning = any(wanted) or meaning = 'uses' and supplies = any(wanted);
+-- A link without its far end.
+create type awsrel_near_end as (
+    key text, near_id uuid, direction text, source_table text, source_column text, meaning text, supplies text,
+    implied text
+);
 
 -- The links between some resources and others, one row each. `incoming` and `outgoing` list the meanings that are
 -- wanted in each direction, and may also list values of `supplies`. A link whose far end is a record or a listing
@@ -36,35 +39,51 @@ create function awsrel_step(
 returns table (
     from_key text, node awsrel_node, direction text, source_table text, source_column text, meaning text, cut boolean,
     supplies text,  -- how the target also depends on a holder that uses it: sends_to, serves, serves_within or owns
-    implied text  -- the rule that implies the link, or NULL for an edge
+    implied text,  -- the rule that implies the link, or NULL for an edge
+    near_id uuid  -- for an edge, which row of the resource at from_key it touches
 )
 language plpgsql stable
 set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
 #variable_conflict use_column
 declare
-    members constant awsrel_member[] := array(select distinct m from awsrel_members(frontier, picked) m);
-    implied_ends constant awsrel_end[] := case when with_implied then awsrel_implied_ends(members, picked) end;
+    gathered constant awsrel_gathered := awsrel_gather(frontier, incoming <> '{}' or with_implied, picked);
+    members constant awsrel_member[] := gathered.members;
+    holders constant awsrel_holders[] := array(
+        select row(same_table.members, wanted.patterns)::awsrel_holders
+        from (select m.table_name, array_agg(m) as members from unnest(members) m group by m.table_name) same_table
+        cross join awsrel_wanted_fields(same_table.table_name, outgoing) wanted
+    );
+    implied_ends constant awsrel_end[] := case when with_implied then
+        awsrel_implied_ends(holders, case when incoming <> '{}' then members end, picked)
+            || awsrel_interface_ends(gathered, picked)
+    end;
 begin
     return query
-    with ends as (
-        select m.key, e.*, null as meaning, null as supplies, null as implied
-        from unnest(members) m
+    with edges as (
+        select m.key, m.cq_id as near_id, 'outgoing' as direction, e.*
+        from unnest(holders) h
+        cross join unnest(h.members) m
         cross join lateral (
-            select 'outgoing' as direction, e.source_table, e.source_column,
+            select e.source_table, e.source_column,
                    e.target_table as far_table, e.target_cq_id as far_id, e.target_identifier as named
             from awsrel_edges(picked) e
-            where outgoing <> '{}' and (e.source_cq_id, e.source_table) = (m.cq_id, m.table_name)
-            union all
-            select 'incoming', e.source_table, e.source_column, e.source_table, e.source_cq_id, null
-            from awsrel_edges(picked) e
-            where incoming <> '{}' and (e.target_cq_id, e.target_table) = (m.cq_id, m.table_name)
+            where (e.source_cq_id, e.source_table) = (m.cq_id, m.table_name) and e.source_column like any(h.patterns)
             offset 0
         ) e
-        where (m.key, e.far_table, e.far_id) in (select * from unnest(members)) is not true
         union all
-        select * from unnest(implied_ends)
+        select key, cq_id, 'incoming', source_table, source_column, source_table, source_cq_id, null
+        from unnest(gathered.referrers)
+        where incoming <> '{}'
+    ), ends as (
+        select key, direction, source_table, source_column, far_table, far_id, named,
+               null as meaning, null as supplies, null as implied, near_id
+        from edges
+        where (key, far_table, far_id) in (select * from unnest(members)) is not true
+        union all
+        select *, null from unnest(implied_ends)
     ), meant as (
-        select e.key, e.direction, e.source_table, e.source_column, e.far_table, e.far_id, e.named, e.implied,
+        select e.key, e.near_id, e.direction, e.source_table, e.source_column, e.far_table, e.far_id, e.named,
+               e.implied,
                case when e.far_table in (select table_name from awsrel_table_facts where role in ('record', 'listing'))
                     then 'record'
                     else coalesce(e.meaning, field.meaning, 'uses') end as meaning,
@@ -78,9 +97,10 @@ begin
         ) field on true
         offset 0
     ), far_rows as materialized (
-        select far_table, far_id, min(named) as named, array_agg(key) as keys, array_agg(supplies) as supplies,
-               array_agg(implied) as implied,
-               array_agg(row(direction, source_table, source_column, meaning)::awsrel_link) as links
+        select far_table, far_id, min(named) as named,
+               array_agg(row(
+                   key, near_id, direction, source_table, source_column, meaning, supplies, implied
+               )::awsrel_near_end) as links
         from meant
         where awsrel_is_wanted(meaning, supplies, case direction when 'incoming' then incoming else outgoing end)
         group by far_id, far_table
@@ -88,11 +108,10 @@ begin
         limit max_rows + 1
     )
     select link.key, owner, link.direction, link.source_table, link.source_column, link.meaning,
-           coalesce((select count(*) from far_rows) > max_rows, false), link.supplies, link.implied
+           coalesce((select count(*) from far_rows) > max_rows, false), link.supplies, link.implied, link.near_id
     from far_rows r
     cross join awsrel_owner(r.far_table, r.far_id, r.named, picked) owner
-    cross join unnest(r.keys, r.supplies, r.implied, r.links)
-        as link (key, supplies, implied, direction, source_table, source_column, meaning)
+    cross join unnest(r.links) link
     where link.key <> owner.key;
 end
 $$;

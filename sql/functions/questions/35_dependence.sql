@@ -97,7 +97,7 @@ begin
         select s.*, false as vanished
         from awsrel_step(frontier, incoming, outgoing, max_rows, picked, with_implied => true) s
         union all
-        select v.*, false, supplies, null, true
+        select v.*, false, supplies, null, null, true
         from awsrel_vanished_step(frontier, picked) v
         cross join lateral (
             select awsrel_supplies(f, v.source_column) as supplies from awsrel_table_facts f
@@ -118,24 +118,31 @@ begin
             s.source_table, s.source_column, case when backwards then (s.node).table_name else tables ->> s.from_key end
         ) by_field
         offset 0
+    ), with_best_rows as (
+        select from_key collate "C", (node).key collate "C", kind collate "C", direction, source_table, source_column,
+               meaning, implied, vanished, holder_is_dependant,
+               first_value(node) over (
+                   partition by (node).key collate "C" order by (node).rank, (node).table_name collate "C", (node).cq_id
+               ) as node
+        from kinds
     ), best as (
         -- Where each names the other, the dependant's own reference is the better reason.
-        select distinct on (from_key collate "C", (node).key collate "C", kind collate "C")
-               from_key, first_value(node) over by_rank as node, kind, direction, source_table, source_column, meaning,
-               implied, vanished, array_agg(source_table || '.' || source_column) over by_direction as fields
-        from kinds
-        window by_rank as (
-                partition by (node).key collate "C" order by (node).rank, (node).table_name collate "C", (node).cq_id
-            ),
-            by_direction as (partition by from_key collate "C", (node).key collate "C", kind collate "C", direction)
-        order by from_key collate "C", (node).key collate "C", kind collate "C", vanished,
-                 implied is not null, not holder_is_dependant,
+        select distinct on (key, from_key, kind)
+               from_key, node, kind, direction, source_table, source_column, meaning, implied, vanished,
+               case direction
+                   when 'incoming' then array_agg(field) filter (where direction = 'incoming') over same_kind
+                   else array_agg(field) filter (where direction = 'outgoing') over same_kind
+               end as fields
+        from with_best_rows, lateral (select source_table || '.' || source_column as field) named
+        window same_kind as (partition by key, from_key, kind)
+        order by key, from_key, kind, vanished, implied is not null, not holder_is_dependant,
                  awsrel_link_rank(row(direction, source_table, source_column, meaning)) collate "C"
     )
     select array(
                select row(
                    from_key, node, kind, direction, source_table, source_column, meaning, implied, vanished,
-                   array(select distinct field collate "C" from unnest(fields) field order by 1)
+                   case when cardinality(fields) = 1 then fields
+                        else array(select distinct field collate "C" from unnest(fields) field order by 1) end
                )::awsrel_dependence
                from best
            ),
@@ -155,9 +162,13 @@ create type awsrel_arrival as (
     came_by awsrel_dependence
 );
 
--- The arrivals one step beyond `frontier` that are not among the `earlier` ones. This reads no table.
+-- Names an arrival within its walk. Without a state and an effect, it stands for every arrival at the resource.
+create function awsrel_mark(walk text, key text, state text default '', effect text default '') returns text immutable
+return state || E'\t' || effect || E'\t' || walk || E'\t' || key;
+
+-- The arrivals one step beyond `frontier` that have no mark among the `earlier` ones. This reads no table.
 create function awsrel_advance(
-    frontier awsrel_arrival[], dependences awsrel_dependence[], earlier awsrel_arrival[],
+    frontier awsrel_arrival[], dependences awsrel_dependence[], earlier text[],
     backwards boolean, separately boolean, past_effects boolean
 )
 returns awsrel_arrival[]
@@ -169,36 +180,53 @@ begin
             select kind, case when backwards then effect else cause end as before,
                    case when backwards then cause else effect end as after
             from awsrel_consequences()
+        ), onward as (
+            -- In the select list, unnest does not copy the many rows that are passed over.
+            select d from (select unnest(dependences) as d) known
+            where (d).from_key in (select key from unnest(frontier)) is true
         ), reached as (
-            select case when separately then f.start_key else '' end as walk, f.start_key, (d.node).key, next.state,
+            select case when separately then f.start_key else '' end as walk, f.start_key, (d).node.key, next.state,
                    case when backwards then f.effect else replace(next.state, '_within', '') end as effect,
                    f.depth + 1 as depth, f.chain, d as came_by
             from unnest(frontier) f
-            join unnest(dependences) d on d.from_key = f.key
-            left join moves m on (m.kind, m.before) = (d.kind, f.state)
+            join onward on (d).from_key = f.key
+            left join moves m on (m.kind, m.before) = ((d).kind, f.state)
             cross join lateral (select coalesce(m.after, case when past_effects then 'none' end) as state) next
             where next.state is not null
+            offset 0
         )
-        select distinct on (walk collate "C", key collate "C", state collate "C", effect collate "C")
+        select distinct on (key collate "C", walk collate "C", state collate "C", effect collate "C")
                row(start_key, key, state, effect, depth, chain || ((came_by).node).identifier, came_by)::awsrel_arrival
         from reached
-        -- Nothing can be added to what is known of a start, or of a resource that breaks.
-        where (walk, key) in (
-                select case when separately then e.start_key else '' end, e.key
-                from unnest(earlier) e
-                where e.depth = 0 or e.state = 'breaks' and not backwards
-            ) is not true
-            and (walk, key, state, effect) in (
-                select case when separately then e.start_key else '' end, e.key, e.state, e.effect
-                from unnest(earlier) e
-            ) is not true
-        order by walk collate "C", key collate "C", state collate "C", effect collate "C",
+        where not exists (
+            select from unnest(array[awsrel_mark(walk, key), awsrel_mark(walk, key, state, effect)]) mark
+            where mark in (select unnest(earlier)) is true
+        )
+        order by key collate "C", walk collate "C", state collate "C", effect collate "C",
                  (came_by).vanished, (came_by).implied is not null, (came_by).from_key collate "C",
                  start_key collate "C", (came_by).direction = case when backwards then 'incoming' else 'outgoing' end,
                  (came_by).kind
     );
 end
 $$;
+
+-- A cut answer keeps the nearest resources, so that every route is whole.
+create function awsrel_nearest(arrivals awsrel_arrival[], separately boolean, max_rows integer)
+returns awsrel_arrival[] stable
+return array(
+    select arrival
+    from (
+        select arrival, dense_rank() over (order by nearest, worst_rank, key collate "C", walk) as place
+        from (
+            select a as arrival, a.key, walk, min(a.depth) over resource as nearest,
+                   min(awsrel_effect_rank(a.effect)) over resource as worst_rank
+            from unnest(arrivals) a, lateral (select case when separately then a.start_key end as walk) own
+            where a.depth > 0
+            window resource as (partition by a.key collate "C", walk collate "C")
+        ) ranked
+    ) numbered
+    where place <= max_rows
+);
 
 -- What is affected if the starts are lost, breadth first: one row for each effect on each resource, with a shortest
 -- route that causes it. Each resource's links are read once, however many starts reach it.
@@ -226,6 +254,7 @@ declare
     last_depth constant integer := least(max_depth, awsrel_max_depth());
     frontier awsrel_arrival[];
     arrivals awsrel_arrival[];
+    marks text[] := '{}';
     unread awsrel_node[] := starts;
     read_keys text[] := '{}';
     dependences awsrel_dependence[] := '{}';
@@ -237,8 +266,10 @@ begin
     frontier := array(
         select distinct on (s.key, state)
                row(s.key, s.key, state, replace(state, '_within', ''), 0, array[s.identifier], null)::awsrel_arrival
-        from unnest(starts) s, awsrel_consequences() c
-        cross join lateral (select case when backwards then c.effect else 'gone' end as state) first
+        from unnest(starts) s
+        cross join (
+            select distinct case when backwards then c.effect else 'gone' end as state from awsrel_consequences() c
+        ) first
         order by s.key, state, s.rank
     );
     arrivals := frontier;
@@ -252,17 +283,23 @@ begin
             read_keys := read_keys || array(select key from unnest(unread));
             dependences := dependences || array(
                 select d
-                from unnest(level.dependences) d
-                where (d.node).key in (select unnest(without_resources)) is not true
+                from (select unnest(level.dependences) as d) found
+                where (d).node.key in (select unnest(without_resources)) is not true
                     and (
-                        case when backwards then d.from_key else (d.node).key end,
-                        case when backwards then (d.node).key else d.from_key end
+                        case when backwards then (d).from_key else (d).node.key end,
+                        case when backwards then (d).node.key else (d).from_key end
                     ) in (select * from unnest(without_links)) is not true
             );
             why_cut := case when level.cut then awsrel_limit_words(max_rows) end;
         end if;
+        marks := marks || array(
+            -- Nothing can be added to what is known of a start, or of a resource that breaks.
+            select case when f.depth = 0 or f.state = 'breaks' and not backwards then awsrel_mark(walk, f.key)
+                        else awsrel_mark(walk, f.key, f.state, f.effect) end
+            from unnest(frontier) f, lateral (select case when separately then f.start_key else '' end as walk) own
+        );
         frontier := awsrel_advance(
-            frontier, dependences, earlier => arrivals,
+            frontier, dependences, earlier => marks,
             backwards => backwards, separately => separately, past_effects => past_effects
         );
         exit when frontier = '{}';
@@ -291,28 +328,20 @@ begin
     end loop;
 
     perform awsrel_note_cut(why_cut);
+    if why_cut is not null then
+        arrivals := awsrel_nearest(arrivals, separately, max_rows);
+    end if;
     return query
-    with ranked as (
-        select a.*,
-               row_number() over (resource order by a.state <> 'gone', awsrel_effect_rank(a.effect), a.depth) = 1
-                   as is_worst,
-               min(a.depth) over resource as nearest,
-               min(awsrel_effect_rank(a.effect)) over resource as worst_rank
-        from unnest(arrivals) a
-        where a.depth > 0
-        window resource as (partition by case when separately then a.start_key end collate "C", a.key collate "C")
-    ), numbered as (
-        -- A cut answer keeps the nearest resources, so that every route is whole.
-        select r.*, case when why_cut is not null then dense_rank() over (
-                   order by r.nearest, r.worst_rank, r.key collate "C", case when separately then r.start_key end
-               ) end as place
-        from ranked r
-    )
-    select n.start_key, (n.came_by).node, case when backwards and n.state <> 'gone' then 'none' else n.effect end,
-           n.depth, (n.came_by).from_key, n.chain, (n.came_by).direction, (n.came_by).source_table,
-           (n.came_by).source_column, (n.came_by).meaning, (n.came_by).implied, (n.came_by).vanished,
-           (n.came_by).fields, n.is_worst, why_cut
-    from numbered n
-    where (n.place > max_rows) is not true;
+    select a.start_key, (a.came_by).node, case when backwards and a.state <> 'gone' then 'none' else a.effect end,
+           a.depth, (a.came_by).from_key, a.chain, (a.came_by).direction, (a.came_by).source_table,
+           (a.came_by).source_column, (a.came_by).meaning, (a.came_by).implied, (a.came_by).vanished,
+           (a.came_by).fields,
+           row_number() over (
+               partition by a.key collate "C", case when separately then a.start_key end collate "C"
+               order by a.state <> 'gone', awsrel_effect_rank(a.effect), a.depth
+           ) = 1,
+           why_cut
+    from unnest(arrivals) a
+    where a.depth > 0;
 end
 $$;
