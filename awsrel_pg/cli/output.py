@@ -3,11 +3,14 @@
 import csv
 import json
 import logging
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING
+
+import orjson
 
 from awsrel_pg.cli.logs import logger
 from awsrel_pg.cli.options import Format
@@ -21,7 +24,7 @@ if TYPE_CHECKING:
 def print_rows(rows: Sequence[Mapping[str, object]], columns: Sequence[str], output_format: Format) -> None:
     """Prints whole rows as JSON, or the given columns as CSV or a table."""
     if output_format is Format.json:
-        print_json(rows)
+        print(_rows_as_json(rows))
     elif output_format is Format.csv:
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(columns)
@@ -35,6 +38,12 @@ def print_rows(rows: Sequence[Mapping[str, object]], columns: Sequence[str], out
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2, default=cell_text))
+
+
+def _rows_as_json(rows: Sequence[Mapping[str, object]]) -> str:
+    """What print_json would print, many times faster. It stays ASCII, so that no terminal takes it for a control."""
+    text = orjson.dumps(rows, cell_text, orjson.OPT_INDENT_2 | orjson.OPT_PASSTHROUGH_DATETIME).decode()
+    return text if text.isascii() else re.sub(r"[^\x00-~]+", lambda found: json.dumps(found[0])[1:-1], text)
 
 
 def print_notes(notes: Iterable[str]) -> None:
