@@ -45,14 +45,16 @@ def awsrel(dsn: str, *arguments: str) -> Cost:
 
 def python(*arguments: str, env: dict[str, str] | None = None) -> Cost:
     peak, start = 0, time.perf_counter()
-    with psutil.Popen([sys.executable, *arguments], env=os.environ | (env or {}), stdout=subprocess.PIPE) as process:
+    command, environment = [sys.executable, *arguments], os.environ | (env or {})
+    with psutil.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         while True:
             with suppress(subprocess.TimeoutExpired):
-                process.communicate(timeout=SAMPLE_SECONDS)
+                _, notes = process.communicate(timeout=SAMPLE_SECONDS)
                 break
             with suppress(psutil.NoSuchProcess):
                 peak = max(peak, sum(one.memory_info().rss for one in (process, *process.children())))
     if process.returncode:
+        sys.stderr.buffer.write(notes)
         raise subprocess.CalledProcessError(process.returncode, arguments)
     return Cost(time.perf_counter() - start, peak / 2**20)
 
