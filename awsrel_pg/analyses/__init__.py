@@ -15,11 +15,12 @@ def all_analyses() -> tuple[Analysis, ...]:
         implied,
         name_forms,
         network,
+        repeats,
         states,
         tags,
         types,
         usage,
     )
 
-    modules = access, addresses, delegations, implied, name_forms, network, states, tags, types, usage
+    modules = access, addresses, delegations, implied, name_forms, network, repeats, states, tags, types, usage
     return tuple(module.ANALYSIS for module in modules)

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 MAX_CAUSES = 10  # in the table that is not folded
 MAX_TEXT = 300  # characters of one name
-MAX_SECTION = 15_000  # characters of one table. GitHub refuses a comment of more than 65,536.
+MAX_SECTION = 12_000  # characters of one table. GitHub refuses a comment of more than 65,536.
+HEADINGS = ("Effect", "Resource", "Account and region", "Why", "Change")
 
 
 def print_comment(answer: "PlanImpact") -> None:
@@ -32,8 +33,10 @@ def print_comment(answer: "PlanImpact") -> None:
         blocks.append(_table(["Change", "Affected resources"], causes, MAX_CAUSES))
         tables = {row["id"]: row["table"] for row in (*answer.resources, *answer.rows)}
         affected = [_affected(answer, row, tables.get(row["parent_id"], "")) for row in answer]
-        headings = ["Effect", "Resource", "Account and region", "Why", "Change"]
-        blocks.append(_folded(f"What is affected ({len(answer):,})", _table(headings, affected)))
+        blocks.append(_folded(f"What is affected ({len(answer):,})", _table(HEADINGS, affected)))
+    if answer.policies:
+        policies = [_affected(answer, row, "")[1:] for row in answer.policies]
+        blocks.append(_folded(f"Policies that name what goes ({len(policies):,})", _table(HEADINGS[1:], policies)))
     if answer.unchecked:
         entries = [[_code(one["address"] or "the whole plan"), _plain(one["message"])] for one in answer.unchecked]
         blocks.append(_folded(f"Not checked ({len(entries):,})", _table(["Change", "Why"], entries)))

@@ -16,7 +16,7 @@ def plan_diagram(answer: PlanImpact) -> Diagram:
     for resource in answer.resources:
         status = "replaced" if resource["action"] == "replace" else "deleted"
         diagram.add_resource(resource, status=status, details={"Terraform": f"{resource['address']} {fate(resource)}"})
-    add_walk(diagram, [], answer.rows)
+    add_walk(diagram, [], [*answer.rows, *answer.policies])
     for entry in answer.unchecked:
         if entry["fails_check"]:
             label = entry["address"] or "The whole plan"

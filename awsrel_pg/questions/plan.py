@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from awsrel_pg.analyses.terraform.lookups import Lookup, Place
 from awsrel_pg.analyses.terraform.outcome import Outcome, neighbours_wanted
 from awsrel_pg.analyses.terraform.plan_file import PlanSource, read_plan
+from awsrel_pg.analyses.terraform.policies import statements_left
 from awsrel_pg.analyses.terraform.subjects import Subject, find_subjects
 from awsrel_pg.analyses.terraform.unchecked import list_unchecked
 from awsrel_pg.questions.session import Answer, Row, session
@@ -17,6 +18,7 @@ PLAN_COLUMNS = ["address", "deposed", "action", "temporary", "certain"]
 @dataclass(frozen=True)
 class PlanImpact(Answer):
     resources: list[Row] = field(default_factory=list)  # What goes and was found in the graph.
+    policies: list[Row] = field(default_factory=list)  # What does not depend on those, but names one in a policy.
     unchecked: list[Row] = field(default_factory=list)  # What could not be checked, and why.
     accepted: int = 0  # How many rows and unchecked entries a baseline has left out.
 
@@ -74,10 +76,14 @@ def plan(
         )
 
     resources = {key: _resource(start.subject, start.nodes[0]) for key, start in outcome.starts.items()}
-    rows = [_with_cause(row, resources[row["start_id"]], outcome) for row in answer]
-    answer = replace(answer, rows=rows, columns=PLAN_COLUMNS + answer.columns, notes=answer.notes + _notes(outcome))
+    found = [_with_cause(row, resources[row["start_id"]], outcome) for row in answer]
+    rows = [row for row in found if row["effect"] != "named_in_policy"]
+    policies = _policies_left(found[len(rows) :], rows, outcome)
+    answer = replace(
+        answer, rows=rows, columns=PLAN_COLUMNS + answer.columns, notes=answer.notes + _notes(outcome, policies)
+    )
     unchecked = list_unchecked(parsed, subjects, outcome, doubts, row_counts)
-    return PlanImpact(**vars(answer), resources=list(resources.values()), unchecked=unchecked)
+    return PlanImpact(**vars(answer), resources=list(resources.values()), policies=policies, unchecked=unchecked)
 
 
 def _json(value: object) -> str:
@@ -98,12 +104,28 @@ def _resource(subject: Subject, node: Row) -> Row:
 
 
 def _with_cause(row: Row, start: Row, outcome: Outcome) -> Row:
-    cause = {column: start[column] for column in ("address", "deposed", "action", "temporary")}
-    is_certain = start["temporary"] or (row["id"], row["parent_id"]) not in outcome.undecided
-    return cause | {"certain": is_certain} | row
+    return {
+        "address": start["address"],
+        "deposed": start["deposed"],
+        "action": start["action"],
+        "temporary": start["temporary"],
+        "certain": start["temporary"] or (row["id"], row["parent_id"]) not in outcome.undecided,
+        **row,
+    }
 
 
-def _notes(outcome: Outcome) -> list[str]:
+def _policies_left(policies: list[Row], dependants: list[Row], outcome: Outcome) -> list[Row]:
+    listed = {(row["start_id"], row["id"]) for row in dependants}
+    left = []
+    for row in policies:
+        named, changes = outcome.starts[row["start_id"]].subject, outcome.changes_to(row["id"])
+        statements = statements_left(row["fields"], named, row["chain"][0], changes)
+        if statements and (row["start_id"], row["id"]) not in listed:
+            left.append(row | {"fields": statements, "temporary": False})
+    return left
+
+
+def _notes(outcome: Outcome, policies: list[Row]) -> list[str]:
     notes = []
     if count := len(outcome.assumed & outcome.removed):
         notes.append(
@@ -114,5 +136,11 @@ def _notes(outcome: Outcome) -> list[str]:
     if keys:
         notes.append(
             f"Data that is encrypted with a deleted key is lost, even if its owner now uses another: {some(keys)}."
+        )
+    principals = [row["address"] for row in policies if outcome.starts[row["start_id"]].subject.comes_back]
+    if principals:
+        notes.append(
+            "A replaced role or user loses the access that policies give it by name, until they are saved again: "
+            f"{some(list(dict.fromkeys(principals)))}."
         )
     return notes

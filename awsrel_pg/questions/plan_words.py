@@ -30,6 +30,9 @@ def verdict(answer: "PlanImpact") -> str:
         words = "No resource that this plan deletes or replaces was found in the graph."
     else:
         words = "This plan deletes and replaces no AWS resource."
+    if answer.policies:
+        holders = counted(len({row["id"] for row in answer.policies}), "resource")
+        words += f" The policies of {holders} still name what goes."
     return f"{counted(gaps, 'thing')} could not be checked. {words}" if gaps else words
 
 

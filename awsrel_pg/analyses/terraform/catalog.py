@@ -84,6 +84,12 @@ def derived_fields() -> dict[str, str]:
 
 
 @cache
+def counted_lists() -> dict[str, Texts]:
+    """By table, the columns in which several parts can each name the same resource."""
+    return {f"aws_{table}": tuple(columns) for table, columns in _read("links")["counted"].items()}
+
+
+@cache
 def children() -> dict[str, Child]:
     return {
         f"aws_{table}": Child(f"aws_{entry['parent']}", tuple(f"aws_{used}" for used in entry["uses"]))

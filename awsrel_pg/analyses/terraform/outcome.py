@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from awsrel_pg.analyses.terraform.catalog import (
     Part,
     Whole,
+    counted_lists,
     derived_fields,
     field_matcher,
     notification_fields,
@@ -48,6 +49,20 @@ class Neighbour(NamedTuple):
     spellings: Spellings
     links: list[Link]
     parent_cq_id: str | None
+    entries: dict[Link, set[object]]  # the rows and the entries of lists that hold a link, where each can be a part
+
+    @staticmethod
+    def of(row: dict[str, Any]) -> "Neighbour":
+        neighbour = Neighbour(row["node"], Spellings.of(row["spellings"]), [], row["parent_cq_id"], defaultdict(set))
+        for *fields, row_id, times in row["links"]:
+            link = Link(*fields)
+            neighbour.links.append(link)
+            column = link.source_column.partition("[")[0]
+            if link.is_outgoing and link.is_in_part and row_id:
+                neighbour.entries[link].add(row_id)
+            elif link.is_outgoing and column in counted_lists().get(link.source_table, ()):
+                neighbour.entries[link].update((column, number) for number in range(times or 1))
+        return neighbour
 
     @property
     def key(self) -> str:
@@ -95,6 +110,7 @@ class Outcome:
             if one.action in ("create", "replace") and isinstance(one.kind, Whole)
             for table in one.tables
         }
+        self._new_names = {one.name_in(one.change.after) for one in subjects if one.action == "create"} - {None}
         self._types_by_table = defaultdict(set)
         self._subjects: dict[str, list[Subject]] = defaultdict(list)
         for subject in subjects:
@@ -105,13 +121,12 @@ class Outcome:
                     self._types_by_table[table].add(subject.change.type)
         self._neighbours: dict[str, list[Neighbour]] = defaultdict(list)
         for row in link_rows:
-            links = [Link(*link) for link in row["links"]]
-            neighbour = Neighbour(row["node"], Spellings.of(row["spellings"]), links, row["parent_cq_id"])
-            self._neighbours[row["from_key"]].append(neighbour)
+            self._neighbours[row["from_key"]].append(Neighbour.of(row))
 
         going = [(one.key, one) for one in subjects if one.key and one.goes and isinstance(one.kind, Whole)]
         for key, subject in going:
-            self.starts.setdefault(key, Start(subject, subject.nodes))
+            if key not in self.starts or self.starts[key].subject.comes_back:  # Two addresses can hold one resource.
+                self.starts[key] = Start(subject, subject.nodes)
         for key, subject in going:
             for follower in (*self._followers(key, subject), *self._taken(key, subject)):
                 self.starts.setdefault(follower.key, Start(subject, [follower.node]))
@@ -124,8 +139,12 @@ class Outcome:
         for key, _ in going:
             self._end_derived_links(key)
 
+    def changes_to(self, key: str) -> list[Subject]:
+        """The changes to a resource and to its parts."""
+        return self._subjects.get(key, [])
+
     def _whole(self, key: str) -> Subject | None:
-        return next((one for one in self._subjects.get(key, ()) if isinstance(one.kind, Whole)), None)
+        return next((one for one in self.changes_to(key) if isinstance(one.kind, Whole)), None)
 
     def _followers(self, key: str, owner: Subject | None) -> Iterator[Neighbour]:
         """What AWS keeps in step with a resource, such as its network interfaces, unless the plan manages it too."""
@@ -195,8 +214,8 @@ class Outcome:
             )
             if len(droppers) > parts:
                 is_complete = row_count == 1 or not self._is_pinned(key, link)
-            else:  # Each part is one row, and other rows may be managed elsewhere.
-                is_complete = parts >= (row_count if link.is_in_part else 1)
+            else:  # Each part is one row or one entry of a list, and the others may be managed elsewhere.
+                is_complete = parts >= (row_count if link.is_in_part else 1) and _leaves_no_entry(dropping, other, link)
             if droppers and is_complete and not is_held:
                 links.add(link)
         return links
@@ -210,7 +229,8 @@ class Outcome:
             return False
         if not all(self._may_refer_to(subject, text.path[0], start.subject.tables) for text in before):
             return False
-        if start.subject.keeps_name:
+        # A block that is renamed without `moved` creates what it deletes, and Terraform does the two in either order.
+        if start.subject.keeps_name or start.subject.name_in(start.subject.change.before) in self._new_names:
             return False
         self.assumed.add((subject.key or "", other.key))
         return True
@@ -265,6 +285,20 @@ class Outcome:
             holders = [children[derived_fields().get(link.field), other.node["cq_id"]] for link in other.links]
             if all(holders) and all(one in self.gone or (one, key) in self.removed for each in holders for one in each):
                 self.removed.add((other.key, key))
+
+
+def _leaves_no_entry(dropping: list[Subject], other: Neighbour, link: Link) -> bool:
+    """Whether the parts that let go of a neighbour are as many as the entries that name it in the link's table.
+
+    The fields are counted together, since one type of part can set several, as with ingress and egress rules.
+    """
+    parts, entries = set(), set()
+    for one, holders in other.entries.items():
+        setters = [subject for subject in dropping if isinstance(subject.kind, Part) and _sets(subject, one)]
+        if setters and one.source_table == link.source_table:
+            parts.update(setters)
+            entries.update(holders)
+    return len(parts) >= len(entries)
 
 
 def _stays_on_its_version(holder: Subject) -> bool:

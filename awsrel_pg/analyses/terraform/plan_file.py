@@ -14,6 +14,7 @@ from awsrel_pg.errors import Refused
 
 MAX_PLAN_BYTES = 512 * 2**20
 KNOWN_ACTIONS = frozenset({"no-op", "create", "read", "update", "delete", "forget"})
+ONLY_READ = ("data", "ephemeral")  # OpenTofu 1.11 lists ephemeral resources, with the action `open`.
 SHOW = "Run `terraform plan -out tfplan`, then `terraform show -json tfplan > plan.json`."
 
 PlanSource: TypeAlias = str | os.PathLike[str] | IO[bytes] | Mapping[str, Any]
@@ -38,6 +39,9 @@ class Change(Struct, eq=False):
     mode: str = "managed"
     provider_name: str = ""
     deposed: str | None = None
+
+    def __post_init__(self) -> None:
+        self.address = self.address.encode(errors="backslashreplace").decode()  # JSON can spell half a character.
 
     @property
     def before(self) -> Values:
@@ -109,7 +113,7 @@ class PlanFile(Struct):
 class Plan:
     def __init__(self, file: PlanFile) -> None:
         configuration = file.configuration or Configuration()
-        self.changes = [change for change in file.resource_changes or () if change.mode != "data"]
+        self.changes = [change for change in file.resource_changes or () if change.mode not in ONLY_READ]
         self.deferred = [deferred.resource_change for deferred in file.deferred_changes or ()]
         self.is_errored = file.errored is True
         self.is_incomplete = file.complete is False or bool(self.deferred)
@@ -167,6 +171,8 @@ def _why_not_json(error: json.JSONDecodeError) -> str:
         return f"The plan is empty, so the command that wrote it may have failed. {SHOW}"
     if start.startswith("{") and '"@level"' in start:
         return f"This is the log of `terraform plan -json`, which has no values. {SHOW}"
+    if error.msg == "Extra data" and error.doc.startswith("{", error.pos):
+        return "This holds several JSON documents, as `terragrunt run --all` prints. Pass one plan at a time."
     if start.startswith("[command]"):
         return "The wrapper of setup-terraform has added its own lines to the plan. Set `terraform_wrapper: false`."
     if not start.startswith("{") and re.search(r"Terraform|OpenTofu|Refreshing state", start):

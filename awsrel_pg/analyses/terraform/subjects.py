@@ -56,6 +56,12 @@ class Subject:
             if name != "region" or name in change.after
         )
 
+    def name_in(self, values: Values) -> str | None:
+        """What would make its ARN, if that is known, as a text to compare."""
+        if not isinstance(self.kind, Whole) or not self.kind.name or any(map(self.change.is_unknown, self.kind.name)):
+            return None
+        return repr([self.tables, *(values.get(name) or None for name in (*self.kind.name, "region"))])
+
     @property
     def comes_back(self) -> bool:
         """A name that is created first is either refused as taken, or deleted again with the old resource."""

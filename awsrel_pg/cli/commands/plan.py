@@ -21,6 +21,7 @@ from awsrel_pg.cli.terminal import Span, heading, say
 from awsrel_pg.cli.trees import print_tree
 from awsrel_pg.errors import Refused
 from awsrel_pg.questions.plan_words import UNCERTAIN, fate, sync_age, verdict
+from awsrel_pg.text import some
 
 if TYPE_CHECKING:
     from awsrel_pg.questions.plan import PlanImpact
@@ -80,6 +81,7 @@ def plan(
     else:
         Output(Format(output_format), with_notes).give(answer, print_plan)
         if output_format is not PlanFormat.table and not with_notes:
+            print_notes(_policy_notes(answer))
             print_notes(f"Not checked: {_named(entry)}. {entry['message']}" for entry in answer.unchecked)
     if findings.check and not answer.passes:
         raise typer.Exit(FOUND)
@@ -104,11 +106,15 @@ def _without_accepted(answer: "PlanImpact", findings: Findings) -> "PlanImpact":
 def print_plan(answer: "PlanImpact") -> None:
     say(verdict(answer))
     resources = {resource["id"]: resource for resource in answer.resources}
-    for rows in grouped(answer, lambda row: row["start_id"]):
+    is_partial = answer.truncated or answer.accepted
+    if_empty = (
+        "Nothing that depends on it is listed." if is_partial else "Nothing in the graph is left depending on it."
+    )
+    for rows in grouped([*answer, *answer.policies], lambda row: row["start_id"]):
         start = resources[rows[0]["start_id"]]
         say()
         say(Span(start["address"], "bold", whole=True), f" {fate(start)}:")
-        print_tree(replace(answer, rows=rows), [start], if_empty="", arrow=lambda _: "←")
+        print_tree(replace(answer, rows=rows), [start], if_empty=if_empty, arrow=lambda _: "←")
         for row in rows:
             if not row["certain"]:
                 say("The plan may repoint ", names.thing(row), f", but {UNCERTAIN}.")
@@ -122,6 +128,11 @@ def print_plan(answer: "PlanImpact") -> None:
         for entry in entries:
             if entry["address"]:
                 say(Span(_named(entry), "bold", whole=True), f" ({entry['action']})", indent="    ")
+
+
+def _policy_notes(answer: "PlanImpact") -> list[str]:
+    addresses = list(dict.fromkeys(row["address"] for row in answer.policies))
+    return [f"Policies still name {some(addresses)}. --with-notes lists them."] if addresses else []
 
 
 def _named(entry: "Row") -> str:

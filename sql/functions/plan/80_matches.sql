@@ -107,13 +107,14 @@ $$;
 
 -- The neighbours of the resources that a plan changes, with the ways to spell each. `resources` are nodes, each with
 -- the neighbours that it `wants`: those that it `supplies`, also those that it `needs`, or `all`.
--- A link has the fields of Link in outcome.py.
+-- A link has the fields of Link in outcome.py, then the row that holds it, and how often that row's list repeats it.
 create function awsrel_plan_links(resources jsonb, sync_group text default null)
 returns table (from_key text, node jsonb, spellings text[], links jsonb, parent_cq_id uuid)
 language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off set work_mem = '64MB' as $$
 #variable_conflict use_column
 declare
     picked constant text := sync_group;
+    moment constant awsrel_moment := awsrel_now(picked);
     suppliers constant text[] := '{used_by, mutual, sends_to, serves, serves_within, owns}';
 begin
     return query
@@ -123,7 +124,8 @@ begin
         from jsonb_array_elements(resources) resource
         group by 1
     ), steps as (
-        select s.from_key, s.node, s.direction, s.source_table, s.source_column, s.meaning, s.supplies, s.implied
+        select s.from_key, s.node, s.direction, s.source_table, s.source_column, s.meaning, s.supplies, s.implied,
+               s.near_id
         from batches b
         cross join awsrel_step(
             b.nodes,
@@ -135,7 +137,14 @@ begin
         select s.from_key, (array_agg(s.node order by (s.node).rank))[1] as node,
                jsonb_agg(jsonb_build_array(
                    s.direction = 'outgoing', s.source_table, s.source_column, s.meaning, s.supplies, s.implied,
-                   s.source_table in (select table_name from awsrel_table_facts where role = 'part')
+                   s.source_table in (select table_name from awsrel_table_facts where role = 'part'),
+                   s.near_id,
+                   (
+                       select max(r.times) from awsrel_repeats(moment) r
+                       where s.direction = 'outgoing' and r.row_id = s.near_id
+                           and r.list_column = split_part(s.source_column, '[', 1)
+                           and r.named in ((s.node).identifier, split_part((s.node).identifier, '/', -1))
+                   )
                )) as links
         from steps s
         group by s.from_key, (s.node).key

@@ -33,8 +33,8 @@ begin atomic
     group by words;
 end;
 
--- What depends on each resource that goes. `starts` are nodes, `gone` is the keys that are not to be listed, and
--- `removed` is the pairs of a dependant's key and a needed key that the plan parts.
+-- What depends on each resource that goes, and then the policies that name it. `starts` are nodes, `gone` is the keys
+-- that are not to be listed, and `removed` is the pairs of a dependant's key and a needed key that the plan parts.
 create function awsrel_plan_effects(
     starts jsonb, gone jsonb, removed jsonb, max_depth integer default null, max_rows integer default 100000,
     sync_group text default null
@@ -45,39 +45,48 @@ returns table (
     parent_id text, truncated boolean, effect text, implied text, vanished boolean, service text, start_id text,
     worse_through text
 )
-language plpgsql stable set work_mem = '64MB' as $$
+language plpgsql stable set plan_cache_mode = force_generic_plan set work_mem = '64MB' as $$
 #variable_conflict use_column
 declare
     picked constant text := sync_group;
+    nodes constant awsrel_node[] := array(select node from jsonb_populate_recordset(null::awsrel_node, starts) node);
+    identifiers constant jsonb := (select jsonb_object_agg(n.key, n.identifier) from unnest(nodes) n);
 begin
-    perform awsrel_begin(picked), awsrel_note_limits_of_effects();
+    perform awsrel_begin(picked), awsrel_note_limits_of_effects(picked);
     return query
     with reached as (
-        select s.*,
-               first_value(s.effect) over worst_first as worst_effect,
-               first_value(s.chain[s.depth]) over worst_first as worst_parent
+        -- A direct user is shown as one, even if a longer route hits it harder.
+        select s.*, row_number() over nearest_first = 1 as is_shown,
+               min(s.effect) filter (where s.is_worst) over nearest_first as worst_effect,
+               min(s.chain[s.depth]) filter (where s.is_worst) over nearest_first as worst_parent
         from awsrel_spread(
-            array(select node from jsonb_populate_recordset(null::awsrel_node, starts) node), picked,
+            nodes, picked,
             separately => true,
             without_resources => array(select jsonb_array_elements_text(gone)),
             without_links => array(select row(pair ->> 0, pair ->> 1)::awsrel_pair from jsonb_array_elements(removed) pair),
             max_depth => max_depth, max_rows => max_rows
         ) s
-        window worst_first as (partition by s.start_key collate "C", (s.node).key collate "C" order by not s.is_worst)
-    ), chosen as (
-        -- A direct user is shown as one, even if a longer route hits it harder.
-        select distinct on (start_key collate "C", (node).key collate "C") *
-        from reached
-        where is_worst or depth = 1
-        order by start_key collate "C", (node).key collate "C", depth, awsrel_effect_rank(effect)
+        where s.is_worst or s.depth = 1
+        window nearest_first as (
+            partition by (s.node).key collate "C", s.start_key collate "C"
+            order by s.depth, awsrel_effect_rank(s.effect) rows between unbounded preceding and unbounded following
+        )
     )
     select (node).table_name, (node).cq_id, (node).identifier, (node).name, (node).account_id, (node).region,
            (node).missing, depth, direction, source_table, source_column, meaning, fields, chain, (node).key, parent_key,
            cut is not null, worst_effect, implied, vanished, split_part((node).table_name, '_', 2), start_key,
            case when effect <> worst_effect then worst_parent end
-    from chosen
+    from reached
+    where is_shown
     order by awsrel_effect_rank(worst_effect), depth, (node).table_name collate "C", (node).name collate "C",
              (node).key collate "C", start_key collate "C";
-    raise notice 'Not seen: policies, application code, and accounts and tables that are not synced.';
+    return query
+    select (node).table_name, (node).cq_id, (node).identifier, (node).name, (node).account_id, (node).region,
+           (node).missing, depth, direction, source_table, source_column, meaning, fields,
+           array[identifiers ->> from_key, (node).identifier], (node).key, from_key, false, meaning, implied, false,
+           split_part((node).table_name, '_', 2), from_key, null::text
+    from unnest(awsrel_policy_hops(nodes, picked, separately => true))
+    order by (node).table_name collate "C", (node).name collate "C", (node).key collate "C", from_key collate "C";
+    perform awsrel_note_unseen_dependants();
 end
 $$;

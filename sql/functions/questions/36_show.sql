@@ -1,7 +1,9 @@
 -- What a resource refers to and what refers to it, and so on to `max_depth`. docs/questions.md describes the columns.
 
 -- The resources whose policies name one of the starts exactly. `fields` has each statement that does.
-create function awsrel_policy_hops(starts awsrel_node[], picked text) returns awsrel_hop[]
+-- A resource comes once or, with `separately`, once for each start that it names.
+create function awsrel_policy_hops(starts awsrel_node[], picked text, separately boolean default false)
+returns awsrel_hop[]
 language plpgsql stable set plan_cache_mode = force_generic_plan set enable_seqscan = off as $$
 declare
     named constant awsrel_node[] := array(select s from unnest(starts) s where awsrel_is_named_in_policy(s.identifier));
@@ -15,7 +17,7 @@ begin
         return '{}';
     end if;
     return array(
-        select distinct on (holder.key)
+        select distinct on (holder.key, case when separately then s.key end)
                row(
                    1, s.key, holder, 'incoming', p.row_table, p.source_column, 'named_in_policy',
                    array_agg(concat_ws(' ', p.element, 'of statement', p.sid, 'in policy ' || p.policy))
@@ -30,7 +32,7 @@ begin
             partition by holder.key, s.key order by p.policy, p.sid, p.element
             rows between unbounded preceding and unbounded following
         )
-        order by holder.key, s.key, holder.rank, p.row_table, p.source_column
+        order by holder.key, case when separately then s.key end, s.key, holder.rank, p.row_table, p.source_column
     );
 end
 $$;

@@ -66,6 +66,14 @@ begin
 end
 $$;
 
+create function awsrel_note_unseen_dependants() returns void
+language plpgsql stable as $$
+begin
+    raise notice 'Not seen: policies that match only by a wildcard (who-can finds those), application code, '
+        'and accounts and tables that are not synced.';
+end
+$$;
+
 create function awsrel_impact_body(
     resources text[], max_depth integer default null, in_account text default null, in_region text default null,
     in_table text default null, sync_group text default null, max_rows integer default 10000,
@@ -114,8 +122,7 @@ begin
     order by l.effect = 'named_in_policy', awsrel_effect_rank(l.effect), l.depth, (l.node).table_name collate "C",
              (l.node).name collate "C", (l.node).key collate "C"
     limit max_rows;
-    raise notice 'Not seen: policies that match only by a wildcard (who-can finds those), application code, '
-        'and accounts and tables that are not synced.';
+    perform awsrel_note_unseen_dependants();
 end
 $$;
 

@@ -4,7 +4,15 @@ import json
 import tomllib
 from importlib.resources import files
 
-from awsrel_pg.analyses.terraform.catalog import Part, Whole, children, derived_fields, field_matcher, types
+from awsrel_pg.analyses.terraform.catalog import (
+    Part,
+    Whole,
+    children,
+    counted_lists,
+    derived_fields,
+    field_matcher,
+    types,
+)
 from awsrel_pg.rules.roles import role_of
 from awsrel_pg.rules.templates import Template
 from tests.support.rows import catalog
@@ -58,3 +66,10 @@ def test_each_field_of_a_part_starts_with_a_known_column():
     for field in {field for kind in PARTS for field in kind.fields}:
         table_and_column = ".".join(field.partition("[")[0].split(".")[:2])
         assert any(map(field_matcher((table_and_column,)), known)), field
+
+
+def test_a_counted_list_is_a_column_that_some_part_sets():
+    fields = [f"aws_{field}" for kind in PARTS for field in kind.fields]
+    for table, columns in counted_lists().items():
+        for column in columns:
+            assert any(field.startswith(f"{table}.{column}") for field in fields), (table, column)

@@ -47,6 +47,13 @@ def test_json_has_the_rows_and_stderr_has_what_was_not_checked(estate):
     assert "Not checked: aws_sqs_queue_policy.p." in result.stderr
 
 
+def test_json_is_ascii_whatever_the_address(estate):
+    result = run(estate, plan_of(JOBS | {"address": 'q["é\u202e\U0001f600\ud800"]'}), "--format", "json")
+    rows = json.loads(result.stdout)
+    assert [row["address"] for row in rows] == ['q["é\u202e\U0001f600\\ud800"]']
+    assert result.stdout == json.dumps(rows, indent=2) + "\n"
+
+
 def test_a_baseline_accepts_rows_and_with_notes_what_was_not_checked(estate, tmp_path):
     plan, baseline = plan_of(JOBS, POLICY), tmp_path / "accepted.json"
     baseline.write_text(run(estate, plan, "--format", "json").stdout)

@@ -55,6 +55,7 @@ class TestWhatGoes:
             change("aws_sqs_queue.jobs", ["forget", "create"], JOBS, {"name": "new"}),
             change("aws_sqs_queue.jobs", ["no-op"], JOBS, JOBS, previous_address="aws_sqs_queue.old"),
             delete("data.aws_sqs_queue.jobs", JOBS, mode="data"),
+            change("ephemeral.aws_secretsmanager_secret_version.db", ["open"], mode="ephemeral"),
             delete("aws_cloudwatch_log_group.app", of(e.logs, skip_destroy=True)),
             delete("aws_default_security_group.web", of(e.web)),
         ],
@@ -79,6 +80,11 @@ class TestWhatGoes:
     def test_a_gap_is_temporary_only_if_the_name_comes_back(self, ask, how, temporary):
         answer = ask(replace("aws_sqs_queue.jobs", JOBS | {"region": R}, **how))
         assert [(row["action"], row["temporary"]) for row in answer] == [("replace", temporary)]
+
+    def test_a_gap_is_not_temporary_if_another_address_deletes_the_resource(self, ask):
+        replaced, deleted = replace("aws_sqs_queue.a", JOBS), delete("aws_sqs_queue.b", JOBS)
+        for answer in (ask(replaced, deleted), ask(deleted, replaced)):
+            assert [(row["address"], row["temporary"]) for row in answer] == [("aws_sqs_queue.b", False)]
 
     def test_a_log_group_is_found_without_the_end_of_its_arn(self, ask):
         answer = ask(delete("aws_cloudwatch_log_group.app", {"arn": arn(e.logs).removesuffix(":*"), "id": "/app"}))
@@ -195,6 +201,12 @@ class TestDependants:
             answer = ask(*going, user)
             assert is_clean(answer)
             assert "1 reference is known only after the apply" in answer.notes[-1]
+
+    def test_a_block_that_is_renamed_without_moved_gives_nothing_to_follow(self, ask):
+        user = update("aws_lambda_function.w", WORKER, UNKNOWN_VARIABLES, environment=[{}])
+        answer = ask(DELETE_JOBS, create("aws_sqs_queue.renamed", {"name": "jobs"}), user)
+        assert [(row["identifier"], row["certain"]) for row in answer] == [(arn(e.worker), False)]
+        assert is_clean(ask(DELETE_JOBS, create("aws_sqs_queue.other", {"name": "tasks"}), user))
 
     def test_an_unknown_value_with_nothing_to_follow_is_in_doubt(self, ask):
         user = update("aws_lambda_function.w", WORKER, UNKNOWN_VARIABLES, environment=[{}])

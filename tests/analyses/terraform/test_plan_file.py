@@ -46,6 +46,7 @@ def test_a_plan_with_no_changes_has_no_list_of_them():
         (f'{{"@level":"info","@message":"{SECRET}"}}\n' * 2, "log of `terraform plan -json`"),
         (f"Terraform will perform the following actions: {SECRET}", "text for people"),
         (f"[command]/bin/terraform-bin show -json\n{TEXT}", "terraform_wrapper"),
+        (f"{TEXT}\n{TEXT}", "one plan at a time"),
         ([SECRET], "not a Terraform plan"),
         (plan_of(format_version=f"2.{SECRET}"), "format_version"),
         (plan_of(change("aws_sqs_queue.q", SECRET)), r"Expected `array`, got `str`"),

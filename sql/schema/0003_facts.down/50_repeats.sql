@@ -1,0 +1,1 @@
+drop table awsrel_repeats;
