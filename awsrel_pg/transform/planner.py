@@ -20,7 +20,7 @@ from awsrel_pg.transform.documents import Allowlist, PathEdit, Taken
 from awsrel_pg.transform.hashes import Digest, Markers
 from awsrel_pg.transform.paths import Entry
 from awsrel_pg.transform.plan import Column, Edit, Filter, Hide, TablePlan
-from awsrel_pg.transform.sensitive import Sensitive
+from awsrel_pg.transform.sensitive import ONLY_URLS, Sensitive
 from awsrel_pg.transform.table_names import renamed
 from awsrel_pg.transform.values import CellEdit, Content, compact, escape, read_json, read_value
 
@@ -194,10 +194,25 @@ class StepPlanner:
                 # Types change between versions of the plugin, and the user cannot edit the catalog.
                 if column.content not in HIDEABLE:
                     self._remove(table, [_whole(column)])
+                elif entry.text.endswith(ONLY_URLS) and column.content is Content.TEXT:
+                    self._obfuscate_urls(table, column, include_sha)
                 else:
                     is_json = column.content is Content.JSON
                     entries.append(replace(entry, column=column.name) if is_json else _whole(column))
         self._obfuscate(table, entries, include_sha)
+
+    def _obfuscate_urls(self, table: TablePlan, column: Column, include_sha: bool) -> None:
+        hide = Markers(self.planner.digest if include_sha else None).for_cells(column.content)
+
+        def apply(cell: bytes, taken: Taken) -> bytes:
+            if ONLY_URLS.encode() not in cell:
+                return cell
+            taken.append((column.origin or column.name, read_value(column.type, cell)))
+            return hide(cell)
+
+        table.edit(Hide(self.label, column, apply, self.step, is_whole=True))
+        column.record("hidden", [])
+        column.is_secret = True
 
     def _keep_only(self, table: TablePlan, entries: list[Entry], step: steps.ObfuscateExcept) -> None:
         for entry in entries:

@@ -17,9 +17,21 @@ from typing import NamedTuple
 from awsrel_pg.rules.documents import parse
 from awsrel_pg.transform import steps
 from awsrel_pg.transform.documents import Taken, folded, pair_fields
+from awsrel_pg.transform.encoded import decoded, with_decoded
 from awsrel_pg.transform.paths import Each, JsonPath
 from awsrel_pg.transform.plan import Column, Hide, TablePlan
-from awsrel_pg.transform.values import NULL, REDACTED, UNREADABLE, Content, Json, compact, escape, is_marker, read_value
+from awsrel_pg.transform.values import (
+    CELL_END,
+    NULL,
+    REDACTED,
+    UNREADABLE,
+    Content,
+    Json,
+    compact,
+    escape,
+    is_marker,
+    read_value,
+)
 
 # A shorter string, such as `prod`, turns up by chance. It counts only beside its name, or as a part of an ARN.
 LONG = 8
@@ -38,7 +50,6 @@ _TAGS_NAME = re.compile(r"[Tt]ag(s|List|Set)$")
 _TAGS_COLUMN = re.compile(r"_tags$|tags_raw$|tag_(list|set)$")
 _GAP = rb"(?: |\\+[nrt])*"  # JSON that is held in a string may be indented.
 _NESTED_TAGS = re.compile(rb'ag(?:s|List|Set)\\*"%b:%b(?:\[%b\{|\{%b\\*")' % ((_GAP,) * 4))  # Before a list or a map.
-_CELL_END = re.compile(rb"[\t\n]")
 _MARKER = REDACTED.lower().encode()
 _FIELD_NAME = re.compile(r"[A-Za-z_]+[0-9]{0,3}[A-Za-z_]*")
 
@@ -87,6 +98,8 @@ def hidden_values(operation: Hide, taken: Taken) -> tuple[Hidden, ...]:
             name, value = value[fields[0]], value[fields[1][0]]
         if not isinstance(value, dict | list):
             found += _of_scalar(step, name, value, is_column=operation.is_whole)
+        if isinstance(value, str) and _is_long(inner := decoded(value)):
+            found += _of_scalar(step, name, inner, is_column=False)
         try:
             if isinstance(document := parse(value) if isinstance(value, str) else value, dict | list):
                 found += _of_container(step, name, document, with_nested)
@@ -170,7 +183,7 @@ def _probe(key: str, value: Json) -> tuple[bytes, bytes]:
 def normalised(text: bytes) -> bytes:
     """In lower case and without escapes, a value reads the same in a text column, in JSON, and in JSON in a string."""
     if b"\\u" in text:
-        text = _UNICODE_ESCAPES.sub(_decoded, text)
+        text = _UNICODE_ESCAPES.sub(_unescaped, text)
     if b"%" in text:
         text = _PERCENT_ESCAPE.sub(lambda found: bytes.fromhex(found[1].decode()), text)
     if not text.isascii():
@@ -178,7 +191,7 @@ def normalised(text: bytes) -> bytes:
     return text.translate(_LOWER_CASE, b"\\").replace(_MARKER, b"")
 
 
-def _decoded(escapes: re.Match[bytes]) -> bytes:
+def _unescaped(escapes: re.Match[bytes]) -> bytes:
     text: str = json.loads(b'"' + re.sub(rb"\\+", rb"\\", escapes[0]) + b'"')
     return text.encode(errors="replace")
 
@@ -197,10 +210,10 @@ class Search:
         """Notes where the rows have what is wanted in every row."""
         text = b"\n".join(rows) if any(self._wanted) else b""
         if self._wanted.accounts:
-            self._look_for_accounts(text)
+            self._look_for_accounts(with_decoded(text))
         for found in _NESTED_TAGS.finditer(text) if self._wanted.tag_keys else ():
             start = max(text.rfind(b"\t", 0, found.start()), text.rfind(b"\n", 0, found.start())) + 1
-            end = _CELL_END.search(text, start)
+            end = CELL_END.search(text, start)
             self._look_for_tags(self._column_at(text, start), text[start : end.start() if end else None])
         for at in self._tag_columns if self._wanted.tag_keys else ():
             for cell in {row.split(b"\t")[at] for row in rows} - {NULL}:
@@ -235,7 +248,7 @@ class Search:
 
     def look(self, row: bytes, values: Iterable[Hidden]) -> list[Hidden]:
         """Notes where the row repeats the values. Returns those that it shows because its allowlist says to."""
-        text = normalised(_BINARY_CELL.sub(_binary_as_text, row) if self._has_binary else row)
+        text = normalised(with_decoded(_BINARY_CELL.sub(_binary_as_text, row) if self._has_binary else row))
         shown = []
         for hidden in values:
             for key, value in hidden.probes:
@@ -299,7 +312,7 @@ def _containers_in_cell(column: Column, cell: bytes) -> list[Container]:
 
 
 def _containers(name: str, path: JsonPath, node: Json) -> Iterator[Container]:
-    if isinstance(node, str) and (document := parse(node)) is not None:
+    if isinstance(node, str) and (document := parse(decoded(node) or node)) is not None:
         yield from _containers(name, path, document)
     if isinstance(node, dict | list) and node:
         yield Container(name, path, _members(_pairs(node)))

@@ -15,6 +15,7 @@ from awsrel_pg.globs import matcher
 from awsrel_pg.transform.paths import Each, Entry, parse_entry
 
 MAX_CHARACTERS = 50_000_000
+ONLY_URLS = "://"  # After a column's name in the catalog: its other values are no secret.
 
 Lists = Mapping[str, list[str]]  # The columns and paths of each table.
 
@@ -68,5 +69,5 @@ def _within(glob: str) -> Callable[[str], bool]:
 
 
 def _entry(text: str) -> Entry:
-    column, *segments = text.split(".")
+    column, *segments = text.removesuffix(ONLY_URLS).split(".")
     return Entry(text, column, tuple(Each(segment) if segment in ("#", "**") else segment for segment in segments))

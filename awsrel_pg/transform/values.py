@@ -21,6 +21,7 @@ UNREADABLE = (RecursionError, msgspec.DecodeError, TooLarge)  # What a JSON valu
 CellEdit = Callable[[bytes], bytes]
 Json = Any
 
+CELL_END = re.compile(rb"[\t\n]")
 ESCAPED = re.compile(rb"\\(.)")
 CONTROLS = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"v": b"\v"}
 

@@ -1,8 +1,11 @@
 """A hidden value that stands elsewhere in its row's family is refused, with steps that hide it there too."""
 
+import gzip
 import json
 import re
 import uuid
+from base64 import b64encode, encodebytes
+from functools import partial
 from urllib.parse import quote
 
 import psycopg
@@ -47,7 +50,23 @@ def follow_the_advice(dsn, tmp_path):
     return run
 
 
+def in_base64(text, pack=bytes, encode=b64encode):
+    return encode(pack(text.encode())).decode()
+
+
+SCRIPT = f"#!/bin/sh\n{'# padding, ' * 5}\nexport DB={SECRET}\n"
 REPEATS = [
+    ("value", SECRET, in_base64(SECRET)),
+    ("value", SECRET, in_base64(SCRIPT)),
+    ("value", SECRET, in_base64(SCRIPT, encode=encodebytes)),
+    ("value", SECRET, {"UserData": in_base64(SCRIPT, encode=encodebytes)}),
+    ("value", SECRET, {"UserData": in_base64(SCRIPT.upper(), partial(gzip.compress, mtime=0))}),
+    ("value", SECRET, {"a": json.dumps({"UserData": in_base64(SCRIPT)})}),
+    ("value", SECRET, in_base64(f"#cloud-config\ncontent:\n{in_base64(SCRIPT)}\n")),
+    ("value", AWKWARD, in_base64(f"password={AWKWARD}")),
+    ("value", in_base64(SCRIPT), SCRIPT),
+    ("value", f'run "{in_base64(SCRIPT)}" now', f'do run "{in_base64(SCRIPT)}" now'),
+    ("value", VARIABLES, in_base64(json.dumps(VARIABLES))),
     ("value", SECRET, f"postgres://app:{SECRET}@db"),
     ("value", SECRET, {"nested": [SECRET.upper()]}),
     ("value", SECRET, {SECRET: 1}),
@@ -228,3 +247,10 @@ def test_a_refused_run_sends_no_row_to_another_database(family, publish, dsn):
         when_published = values(target, "select is_called from sent")
     family.execute(f"drop database {name} (force)")
     assert (when_refused, when_published) == ([False], [True])
+
+
+def test_an_account_id_in_user_data_is_found(db, follow_the_advice):
+    script = in_base64(f"#!/bin/sh\ndocker pull {ACCOUNT}.dkr.ecr.us-east-1.amazonaws.com/app\n")
+    make_table(db, "things", {"account_id": ACCOUNT, "user_data": script, "other": in_base64(SCRIPT)})
+    assert follow_the_advice(step("obfuscate_columns", "things", "account_id")) == ["things.user_data"]
+    assert script not in everything(db, "published")

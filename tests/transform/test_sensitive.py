@@ -47,7 +47,7 @@ def test_every_entry_names_a_column_that_some_table_has():
     for glob, texts in built_in().items():
         tables = [columns for table, columns in COLUMNS.items() if glob in table]
         for text in texts if glob not in NOT_SYNCED_YET else ():
-            column, _, path = text.partition(".")
+            column, _, path = text.removesuffix("://").partition(".")
             if not any(column in columns and (columns[column] or not path) for columns in tables):
                 unknown.append(f"{glob}: {text}")
     assert unknown == []
@@ -120,7 +120,9 @@ def test_the_example_hides_a_value_planted_in_every_listed_field(db, dsn):
             if entry.column in columns:
                 planted += 1
                 value = nested(entry.path, {"TOKEN": f"planted-{planted}"})
-                rows.append({entry.column: value if columns[entry.column] else f"planted-{planted}", "note": "kept"})
+                rows.append(
+                    {entry.column: value if columns[entry.column] else f"x://planted-{planted}", "note": "kept"}
+                )
         if rows:
             make_table(db, table, *rows)
     assert len(set(re.findall(r"planted-\d+", everything(db, "public")))) == planted > 150
@@ -165,3 +167,13 @@ def test_secrets_that_botocore_does_not_mark(db, publish):
         make_table(db, f"aws_{table}", cells)
     publish({"kind": "obfuscate_sensitive_columns"})
     assert set(re.findall("planted|kept", everything(db, "published"))) == {"kept"}
+
+
+def test_a_subscriptions_url_is_hidden_and_its_other_endpoints_stay(db, publish):
+    kept = [f"arn:aws:sqs:us-east-1:111122223333:{name}" for name in "ab"]
+    hooks = ["https://hooks.example/planted-1", "http://me:planted-2@hooks.example/"]
+    make_table(db, "aws_sns_subscriptions", *({"endpoint": one} for one in (*kept, *hooks, None)))
+    publish({"kind": "obfuscate_sensitive_columns"})
+    shown = "select endpoint from published.aws_sns_subscriptions where endpoint not like 'Redacted%' order by 1"
+    assert values(db, shown) == kept
+    assert "planted" not in everything(db, "published")
