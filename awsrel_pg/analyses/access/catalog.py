@@ -13,12 +13,14 @@ class Source(Struct, frozen=True, forbid_unknown_fields=True):
 
     table: str
     kind: str
-    of: str
+    of: tuple[str, ...]
     columns: tuple[str, ...]
     holder: str = "arn"
     name: str | None = None
     service: str | None = None
     regional: bool = False
+    covers_service: bool = False
+    summary: str | None = None
     by_name: bool = False
     required: bool = False
     actions: tuple[str, ...] = ()
@@ -32,8 +34,9 @@ def catalog(name: str) -> dict[str, Any]:
 @cache
 def policy_sources() -> list[Source]:
     by_kind = catalog("policies") | {"share": catalog("grants")["shares"]}
-    return [
-        convert(fields | {"table": f"aws_{table}", "kind": kind, "of": f"aws_{fields.get('of', table)}"}, Source)
-        for kind, tables in by_kind.items()
-        for table, fields in tables.items()
-    ]
+    sources = []
+    for kind, tables in by_kind.items():
+        for table, fields in tables.items():
+            described = [f"aws_{name}" for name in fields.get("of", table).split()]
+            sources.append(convert(fields | {"table": f"aws_{table}", "kind": kind, "of": described}, Source))
+    return sources

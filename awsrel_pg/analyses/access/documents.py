@@ -13,7 +13,8 @@ from awsrel_pg.analyses.access import parties
 from awsrel_pg.analyses.access.catalog import catalog
 from awsrel_pg.analyses.access.conditions import ConditionReader, Malformed, Test, texts
 from awsrel_pg.analyses.access.patterns import is_fixed, like
-from awsrel_pg.analyses.access.tables import Statement
+from awsrel_pg.analyses.access.tables import POLICIES, STATEMENTS, Statement
+from awsrel_pg.analyses.facts import Facts
 from awsrel_pg.aws.arn import MAX_ARN_LENGTH
 from awsrel_pg.rules.documents import TooLarge, parse
 
@@ -42,6 +43,12 @@ class Document(NamedTuple):
 
 def unreadable(problem: str) -> Document:
     return Document(None, [], [], problem)
+
+
+def add_policy(facts: Facts, holder: str, kind: str, name: str | None, document: Document) -> None:
+    facts.add(POLICIES, holder, kind, name, document.key, document.problem)
+    if document.key:
+        facts.share(STATEMENTS, document.key, lambda: document.statements)
 
 
 @lru_cache(maxsize=2048)  # Every account has the same thousand or so managed policies.

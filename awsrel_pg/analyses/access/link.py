@@ -50,7 +50,8 @@ def _replace(connection: Connection, table: str, rows: Iterable[Values]) -> None
 def _sources() -> Iterator[Values]:
     for one in inputs():
         needs_all = [column for column in one.reader.columns if column not in one.needs_one]
-        yield one.reader.table, one.kind, one.describes, one.service, needs_all, list(one.needs_one), one.is_required
+        for table in one.describes:
+            yield one.reader.table, one.kind, table, one.service, needs_all, list(one.needs_one), one.is_required
     for table in catalog("unsynced")["policies"]:
         yield f"aws_{table}", "unsynced", "", None, [], [], False
 
@@ -58,6 +59,7 @@ def _sources() -> Iterator[Values]:
 def _resource_types(iam: Any, services: list[str]) -> Iterator[Values]:
     """Types whose ARNs look alike are one here, since an ARN cannot tell them apart."""
     levels: dict[tuple[str, bool, str, str], dict[str, str]] = defaultdict(dict)
+    covered = {source.service for source in policy_sources() if source.covers_service}
     for service in services:
         shapes = {
             name.lower(): _shapes(iam.resources.get_resource_type_details(service, name)["arn"])
@@ -67,6 +69,8 @@ def _resource_types(iam: Any, services: list[str]) -> Iterator[Values]:
             shapes["function"] += shapes.get("function alias", [])
         for name in iam.actions.get_actions_for_service(service):
             action = iam.actions.get_action_details(service, name)
+            if service in covered and not action["resourceTypes"]:  # Their ARN ends with a plain `*`.
+                levels[service, False, "*", service][f"{service}:{name}"] = _level(action["accessLevel"])
             for resource_type in action["resourceTypes"]:
                 for shape in shapes.get(resource_type["name"].lower(), ()):
                     levels[*shape, service][f"{service}:{name}"] = _level(action["accessLevel"])

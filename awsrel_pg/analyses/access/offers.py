@@ -47,7 +47,7 @@ def _party(principal: str | None) -> str | None:
     return parties.named_in_principal("Service" if principal.endswith(".amazonaws.com") else "AWS", principal)
 
 
-def _partition(row: SyncedRow) -> str:
+def partition(row: SyncedRow) -> str:
     return "aws-cn" if row.region.startswith("cn-") else "aws-us-gov" if row.region.startswith("us-gov-") else "aws"
 
 
@@ -75,7 +75,7 @@ def _read_ram_association(row: SyncedRow, facts: Facts) -> None:
 
 def _read_endpoint_service(row: SyncedRow, facts: Facts) -> None:
     service = row.text("service_id")
-    arn = service and f"arn:{_partition(row)}:ec2:{row.region}:{row.account}:vpc-endpoint-service/{service}"
+    arn = service and f"arn:{partition(row)}:ec2:{row.region}:{row.account}:vpc-endpoint-service/{service}"
     _offer(facts, arn, f"the allowed principals of endpoint service {service}", row.text("principal"))
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import orjson
 
-from awsrel_pg.analyses.access import grants, offers
+from awsrel_pg.analyses.access import authorization_details, grants, offers
 from awsrel_pg.analyses.access.catalog import Source, catalog, policy_sources
-from awsrel_pg.analyses.access.documents import Document, read_document, resource_named, unreadable
-from awsrel_pg.analyses.access.tables import ATTACHMENTS, NAMES, POLICIES, PRINCIPALS, SETTINGS, STATEMENTS
+from awsrel_pg.analyses.access.documents import Document, add_policy, read_document, resource_named, unreadable
+from awsrel_pg.analyses.access.tables import ATTACHMENTS, NAMES, PRINCIPALS, SETTINGS
 from awsrel_pg.analyses.facts import Facts, Reader, SyncedRow
 from awsrel_pg.aws.arn import MAX_ARN_LENGTH
 
@@ -22,7 +22,7 @@ class Input(NamedTuple):
 
     reader: Reader
     kind: str
-    describes: str
+    describes: tuple[str, ...]
     needs_one: tuple[str, ...] = ()  # Any one of these columns is enough.
     service: str | None = None
     is_required: bool = False
@@ -34,25 +34,29 @@ def inputs() -> list[Input]:
     found = [_input_of(source) for source in policy_sources()]
     for entity, table in (("user", USERS), ("role", ROLES)):
         read = partial(_read_principal, f"{entity}_id")
-        found.append(Input(Reader(table, ("arn", "permissions_boundary"), read, (f"{entity}_id",)), "principal", table))
+        found.append(
+            Input(Reader(table, ("arn", "permissions_boundary"), read, (f"{entity}_id",)), "principal", (table,))
+        )
     for table, columns, describes in (
         ("aws_iam_user_groups", ("user_arn", "arn"), USERS),
         ("aws_iam_user_attached_policies", ("user_arn", "policy_arn"), USERS),
         ("aws_iam_group_attached_policies", ("group_arn", "policy_arn"), USERS),
         ("aws_iam_role_attached_policies", ("role_arn", "policy_arn"), ROLES),
     ):
-        found.append(Input(Reader(table, columns, partial(_read_attachment, *columns)), "attachment", describes))
+        found.append(Input(Reader(table, columns, partial(_read_attachment, *columns)), "attachment", (describes,)))
     acl, grant = ("bucket_arn", "grantee_id", "permission"), ("key_arn", "grantee_principal", "operations")
     block = ("bucket_arn", "public_access_block_configuration")
     return [
         *found,
-        Input(Reader("aws_s3_bucket_grants", acl, _read_bucket_acl), "acl", BUCKETS),
-        Input(Reader("aws_kms_key_grants", grant, _read_grant, ("grant_id", "constraints")), "grant", "aws_kms_keys"),
-        Input(Reader("aws_s3_bucket_public_access_blocks", block, _read_bucket_block), "block", BUCKETS),
+        Input(Reader("aws_s3_bucket_grants", acl, _read_bucket_acl), "acl", (BUCKETS,)),
+        Input(
+            Reader("aws_kms_key_grants", grant, _read_grant, ("grant_id", "constraints")), "grant", ("aws_kms_keys",)
+        ),
+        Input(Reader("aws_s3_bucket_public_access_blocks", block, _read_bucket_block), "block", (BUCKETS,)),
         Input(
             Reader("aws_s3_accounts", ("ignore_public_acls", "restrict_public_buckets"), _read_account_block),
             "block",
-            BUCKETS,
+            (BUCKETS,),
         ),
     ]
 
@@ -62,6 +66,7 @@ def readers() -> list[Reader]:
     return [
         *(one.reader for one in inputs()),
         *offers.readers(),
+        authorization_details.READER,
         Reader("aws_s3_bucket_ownership_controls", ("bucket_arn", "object_ownership"), _read_ownership),
         Reader("aws_s3_bucket_object_grants", ("bucket_arn", "object_key", "grantee_id", "permission"), _read_object),
         Reader("aws_ec2_images", ("arn", "public", "owner_id"), _read_image),
@@ -79,7 +84,7 @@ def _input_of(source: Source) -> Input:
     columns = source.columns if source.regional else (source.holder, *source.columns)
     if source.table == "aws_iam_policy_versions":
         columns += ("is_default_version",)
-    optional: tuple[str, ...] = (source.name,) if source.name else ()
+    optional = tuple(filter(None, (source.name, source.summary)))
     if source.table == "aws_organizations_policies":
         optional += ("type",)
     reader = Reader(source.table, columns, partial(_read_share if source.actions else _read_policy, source), optional)
@@ -98,12 +103,6 @@ def _is_true(row: SyncedRow, column: str) -> bool:
     return row.text(column) == "true"
 
 
-def _add_policy(facts: Facts, holder: str, kind: str, name: str | None, document: Document) -> None:
-    facts.add(POLICIES, holder, kind, name, document.key, document.problem)
-    if document.key:
-        facts.share(STATEMENTS, document.key, lambda: document.statements)
-
-
 def _add_names(facts: Facts, holder: str, column: str, name: str | None, document: Document) -> None:
     if document.names and ":iam::aws:policy/" not in holder:  # AWS's own policies name nothing of ours.
         itself = resource_named(holder)
@@ -118,11 +117,22 @@ def _read_policy(source: Source, row: SyncedRow, facts: Facts) -> None:
     if row.text("is_default_version") == "false" or row.text("type") not in (None, *GUARDRAILS):
         return
     for column, name, document in _documents(source, row):
-        holder = f"{source.service}:{row.account}:{row.region}" if source.regional else _key(row, source.holder)
-        _add_policy(facts, holder, source.kind, name, document)
+        holder, service_arn = _area(source, row) if source.regional else (_key(row, source.holder), "")
+        add_policy(facts, holder, source.kind, name, document)
+        if source.covers_service:
+            add_policy(facts, service_arn, source.kind, name, document._replace(problem=None))
         _add_names(facts, holder, column, name, document)
         if row.text("type") and any(not one.is_allow or one.actions != ["%"] for one in document.statements):
             facts.add(SETTINGS, "guardrail", holder, row.text("type"))
+
+
+def _area(source: Source, row: SyncedRow) -> tuple[str, str]:
+    """What stands for a service's resources in an account and region, and the ARN for its actions that are on none."""
+    partition, account, region = offers.partition(row), row.account, row.region
+    # A delegated account can read the organisation's policy too, so only its ARN says whose it is.
+    if source.summary and (arn := (row[source.summary] or {}).get("Arn")):
+        _, partition, _, region, account, _ = arn.split(":", 5)
+    return f"{source.service}:{account}:{region}", f"arn:{partition}:{source.service}:{region}:{account}:*"
 
 
 def _documents(source: Source, row: SyncedRow) -> Iterator[tuple[str, str | None, Document]]:
@@ -153,7 +163,7 @@ def _read_attachment(holder: str, attached: str, row: SyncedRow, facts: Facts) -
 
 def _read_share(source: Source, row: SyncedRow, facts: Facts) -> None:
     if document := grants.share_document([row[column] for column in source.columns], source.actions):
-        _add_policy(facts, _key(row, source.holder), "share", None, document)
+        add_policy(facts, _key(row, source.holder), "share", None, document)
 
 
 def _read_image(row: SyncedRow, facts: Facts) -> None:
@@ -161,18 +171,18 @@ def _read_image(row: SyncedRow, facts: Facts) -> None:
     if _is_true(row, "public") and row.text("owner_id") == row.account:
         actions = catalog("grants")["shares"]["ec2_image_launch_permissions"]["actions"]
         if document := grants.share_document(["all"], actions):
-            _add_policy(facts, _key(row, "arn"), "share", None, document)
+            add_policy(facts, _key(row, "arn"), "share", None, document)
 
 
 def _read_grant(row: SyncedRow, facts: Facts) -> None:
     key, name = _key(row, "key_arn"), row.text("grant_id")
     document = grants.grant_document(_key(row, "grantee_principal"), row["operations"] or (), row["constraints"] or {})
-    _add_policy(facts, key, "grant", name, document)
+    add_policy(facts, key, "grant", name, document)
 
 
 def _read_bucket_acl(row: SyncedRow, facts: Facts) -> None:
     grantee, permission = _key(row, "grantee_id"), _key(row, "permission")
-    _add_policy(facts, _key(row, "bucket_arn"), "acl", None, grants.acl_document("bucket_acl", permission, grantee))
+    add_policy(facts, _key(row, "bucket_arn"), "acl", None, grants.acl_document("bucket_acl", permission, grantee))
     if permission == grants.FULL_CONTROL and "/" not in grantee:
         facts.add(SETTINGS, "full_control", row.account, grantee)
 
@@ -181,7 +191,7 @@ def _read_object(row: SyncedRow, facts: Facts) -> None:
     """Only public grants are kept, because every object also has one for its owner."""
     if (grantee := row.text("grantee_id")) in (grants.ALL_USERS, grants.AUTHENTICATED_USERS):
         document = grants.acl_document("object_acl", _key(row, "permission"), grantee)
-        _add_policy(facts, _key(row, "bucket_arn"), "object_acl", row.text("object_key"), document)
+        add_policy(facts, _key(row, "bucket_arn"), "object_acl", row.text("object_key"), document)
 
 
 def _read_ownership(row: SyncedRow, facts: Facts) -> None:

@@ -72,6 +72,24 @@ begin atomic
     where problem is not null;
 end;
 
+-- The facts of aws_iam_account_authorization_details stand in for those of a table that was not read.
+create function awsrel_iam_is_stand_in(row_table text) returns boolean immutable
+return row_table = 'aws_iam_account_authorization_details';
+
+create function awsrel_iam_is_unread(of_table text) returns boolean
+language plpgsql stable as $$
+begin
+    return exists (
+        select from awsrel_fact_inputs i where (i.analysis, i.table_name) = ('access', of_table) and i.state <> 'read'
+    );
+end
+$$;
+
+-- Whether a fact about a user, group or role counts. `child` is how the name of its own table ends.
+create function awsrel_iam_counts(row_table text, holder text, child text) returns boolean stable
+return not awsrel_iam_is_stand_in(row_table)
+    or awsrel_iam_is_unread('aws_iam_' || split_part(split_part(holder, ':', 6), '/', 1) || '_' || child);
+
 -- Every account has a copy of each policy that AWS manages, and any one will do.
 create function awsrel_iam_managed_policy(arn text, moment awsrel_moment)
 returns table (document uuid, problem text) stable
@@ -79,7 +97,9 @@ begin atomic
     select p.document, case when p.holder is null then 'its document is not synced' else p.problem end
     from (select) one
     left join lateral (
-        select * from awsrel_detail_policies(moment) p where p.holder = arn order by p.document limit 1
+        select * from awsrel_detail_policies(moment) p where p.holder = arn
+        order by awsrel_iam_is_stand_in(p.row_table), p.document
+        limit 1
     ) p on true;
 end;
 
@@ -97,15 +117,17 @@ begin atomic
         union all
         select a.attached from awsrel_detail_attachments(moment) a
         where principal like '%:user/%' and a.holder = principal and awsrel_iam_is_group(a.attached)
+            and awsrel_iam_counts(a.row_table, a.holder, 'groups')
     ) h
     cross join lateral (
         select p.kind, coalesce(p.name, '(unnamed)') as policy, p.document, p.problem
         from awsrel_detail_policies(moment) p
-        where p.holder = h.holder and p.kind = 'inline'
+        where p.holder = h.holder and p.kind = 'inline' and awsrel_iam_counts(p.row_table, p.holder, 'policies')
         union all
         select 'managed', a.attached collate "default", m.document, m.problem
         from awsrel_detail_attachments(moment) a, awsrel_iam_managed_policy(a.attached, moment) m
         where a.holder = h.holder and not awsrel_iam_is_group(a.attached)
+            and awsrel_iam_counts(a.row_table, a.holder, 'attached_policies')
         offset 0
     ) held
     union all

@@ -106,11 +106,17 @@ begin
 end
 $$;
 
--- The holders of the policies that cover a resource: itself, and its service in its account and region.
+-- The holder of the policies that cover a resource's service in its account and region.
+create function awsrel_iam_area(arn text, account_id text) returns text immutable
+return awsrel_arn_part(arn, 'service') || ':' || coalesce(awsrel_arn_account(arn), account_id) || ':'
+    || awsrel_arn_part(arn, 'region');
+
+-- The holders of the policies that cover a resource: itself, and its area. The ARN that stands for a service's actions
+-- on no resource holds its area's policies itself.
 create function awsrel_iam_holders(resource awsrel_iam_resource) returns text[] immutable
-return array[
-    resource.arn, awsrel_arn_part(resource.arn, 'service') || ':' || resource.account_id || ':' || resource.region
-];
+return array[resource.arn, case
+    when awsrel_arn_part(resource.arn, 'resource') <> '*' then awsrel_iam_area(resource.arn, resource.account_id)
+end];
 
 -- Whether the resource's own policy has a say in a target's actions. A trust policy has none in iam:DeleteRole.
 create function awsrel_iam_is_governed(target awsrel_iam_target) returns boolean

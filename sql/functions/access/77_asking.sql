@@ -14,6 +14,34 @@ begin
 end
 $$;
 
+-- How aws_iam_account_authorization_details differs from the tables of users and roles: whether it lists all that they
+-- have, and which of them lack one that it lists.
+create function awsrel_iam_compare_details(moment awsrel_moment, out is_whole boolean, out short_tables text[])
+language plpgsql stable as $$
+begin
+    if not exists (select from awsrel_detail_access_settings(moment) s where s.setting = 'detailed_principal') then
+        is_whole := false;
+        return;
+    end if;
+    select bool_and(is_detailed),
+           array_agg(distinct case when arn like '%:user/%' then 'aws_iam_users' else 'aws_iam_roles' end)
+               filter (where not is_synced)
+    into is_whole, short_tables
+    from (
+        select arn, bool_or(is_detail) as is_detailed, bool_or(not is_detail) as is_synced
+        from (
+            select p.principal, false from awsrel_detail_principals(moment) p
+            union all
+            select s.subject, true from awsrel_detail_access_settings(moment) s where s.setting = 'detailed_principal'
+        ) listed (arn, is_detail)
+        group by arn
+    ) principals;
+    is_whole := is_whole and not exists (
+        select from awsrel_lacking('access') l where awsrel_iam_is_stand_in(l.table_name)
+    );
+end
+$$;
+
 -- The tables that could change an answer and were not read whole. `describes` is the table of what they are about.
 create function awsrel_iam_gaps(picked text) returns table (table_name text, kind text, describes text, reason text)
 language plpgsql stable rows 10 as $$
@@ -33,10 +61,13 @@ declare
         end
     );
     has_doubts constant boolean := awsrel_in_doubt(null, null, null, picked);
+    details record;
 begin
+    details := awsrel_iam_compare_details(moment);
     return query
     with sources as (
         select s.table_name, s.kind, s.describes, case
+            when i.state <> 'read' and s.kind in ('attachment', 'inline', 'managed') and details.is_whole then null
             when i.state = 'absent' then 'not synced'
             when i.state <> 'read' then i.state
             when i.missing_columns && s.needs_all or s.needs_one <> '{}' and i.missing_columns @> s.needs_one
@@ -44,6 +75,8 @@ begin
             when s.table_name = any(wrongly_empty) then 'empty, which it cannot be after a whole sync'
             when s.table_name = any(unread) then 'with rows that could not be read'
             when has_doubts and awsrel_in_doubt(s.table_name, null, null, picked) then 'perhaps only partly synced'
+            when s.table_name = any(details.short_tables)
+                then 'without some that aws_iam_account_authorization_details lists'
         end as reason
         from awsrel_iam_sources s
         join awsrel_fact_inputs i on (i.analysis, i.table_name) = ('access', s.table_name)

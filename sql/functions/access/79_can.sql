@@ -29,9 +29,7 @@ begin
             and (r.account_id = account and coalesce(awsrel_arn_account(r.own_arn), account) = account
                  or r.own_arn in (table admitting)
                  or exists (select from admitting where holder not like 'arn:%')
-                     and concat_ws(
-                         ':', awsrel_arn_part(r.own_arn, 'service'), r.account_id, r.region
-                     ) in (table admitting))
+                     and awsrel_iam_area(r.own_arn, r.account_id) in (table admitting))
         offset 0
     ) r
     where awsrel_arn_part(r.arn, 'account') <> 'aws'

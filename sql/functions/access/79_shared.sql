@@ -41,13 +41,14 @@ language plpgsql stable as $$
 begin
     return query
     with holders as (
-        select distinct on (p.holder) p.holder collate "default", p.row_table collate "default", p.row_id,
+        select distinct on (p.holder, case when p.holder not like 'arn:%' then s.describes end)
+               p.holder collate "default", p.row_table collate "default", p.row_id,
                coalesce(s.describes, p.row_table collate "default") as describes
         from awsrel_detail_policies(moment) p
         left join awsrel_iam_sources s on s.table_name = p.row_table collate "default"
         where p.kind in ('resource', 'trust', 'acl', 'object_acl', 'grant', 'share')
             and p.document in (select document from awsrel_detail_statements where not audience <@ inside) is true
-        order by p.holder, p.row_table, p.row_id
+        order by p.holder, case when p.holder not like 'arn:%' then s.describes end, p.row_table, p.row_id
     )
     select (awsrel_iam_resource(r.table_name, r.cq_id, h.holder, r.name, r.account_id, r.region)).*
     from holders h
@@ -70,7 +71,7 @@ begin
     from holders h
     cross join lateral (select * from awsrel_rows(picked) r where r.table_name = h.describes offset 0) r
     where h.holder not like 'arn:%'
-        and h.holder = awsrel_arn_part(r.own_arn, 'service') || ':' || r.account_id || ':' || r.region;
+        and h.holder = awsrel_iam_area(r.own_arn, r.account_id);
 end
 $$;
 
@@ -325,7 +326,7 @@ begin
         select u.resource, u.problem
         from awsrel_iam_unreadable_resources(picked, moment) u
         where u.source_table not in (
-            select g.table_name from gaps g where g.reason not like 'perhaps%' and g.reason not like 'with rows%'
+            select g.table_name from gaps g where g.reason !~ '^(perhaps|with rows|without some)'
         )
             and (u.resource).arn <> all(unknown_before)
             and (in_account is null or (u.resource).account_id = in_account)
@@ -343,9 +344,10 @@ begin
         where (in_account is null or (resource).account_id = in_account)
             and (in_region is null or (resource).region = in_region)
         union all
-        select awsrel_iam_resource(g.describes, null, g.table_name, null, null, null),
+        select awsrel_iam_resource(min(g.describes), null, g.table_name, null, null, null),
                format('%s is %s', g.table_name, g.reason)
         from gaps g
+        group by g.table_name, g.reason
         union all
         -- The other tables are optional, so only a row that is there and could not be read is a gap.
         select distinct awsrel_iam_resource(u.row_table, null, u.row_table, null, null, null),

@@ -114,5 +114,5 @@ create table awsrel_iam_sources (
     needs_all text[] not null,  -- columns
     needs_one text[] not null,
     is_required boolean not null,  -- every resource has this policy, and nobody has access without its consent
-    primary key (table_name, kind)
+    primary key (table_name, kind, describes)
 );
