@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cache
 
@@ -16,11 +16,21 @@ from awsrel_pg.rules.documents import TooLarge
 from awsrel_pg.rules.paths import ParsedRow
 from awsrel_pg.rules.roles import PREFIX
 from awsrel_pg.rules.templates import Field, Template
-from awsrel_pg.rules.unused import Match, Sign, UsageFields, load_kinds, load_usage
+from awsrel_pg.rules.unused import Listed, Match, Sign, UsageFields, load_kinds, load_usage
 
 USAGE = FactTable(
     "awsrel_usage",
-    ("kind", "in_use", "is_being_deleted", "doubts", "size_bytes", "created_at", "last_used_at"),
+    (
+        "kind",
+        "in_use",
+        "is_being_deleted",
+        "doubts",
+        "size_bytes",
+        "created_at",
+        "last_used_at",
+        "shown_by",
+        "shown_here_by",
+    ),
     keeps_previous=True,
 )
 NAMES = FactTable("awsrel_detail_usage_names", ("list", "name", "why"))
@@ -68,8 +78,10 @@ class _Kind:
         self.name, self._needs_last_use = name, fields.needs_last_use
         self._in_use = [_Matcher(sign) for sign in signs if sign.verdict == "in_use"]
         self._being_deleted = [_Matcher(sign) for sign in signs if sign.verdict == "being_deleted"]
-        self._unsure = [(sign, _Matcher(sign)) for sign in signs if sign.verdict == "unsure"]
-        self._unsure.sort(key=lambda pair: pair[0].unless_named)
+        self._unsure = [
+            (sign, _Matcher(sign), load_usage().sources(sign)) for sign in signs if sign.verdict == "unsure"
+        ]
+        self._unsure.sort(key=lambda one: one[0].unless_named)
         self._unit = 2**30 if fields.gibibytes else 1
         self._size, self._created, self._last_used, self._owner = (
             Field(at) if at else None
@@ -81,7 +93,7 @@ class _Kind:
             if field and field.path
         }
         self.columns = self.columns.union(
-            *(one.columns for one in self._in_use + self._being_deleted), *(one.columns for _, one in self._unsure)
+            *(one.columns for one in self._in_use + self._being_deleted), *(one.columns for _, one, _ in self._unsure)
         )
 
     def read(self, synced: SyncedRow, row: ParsedRow, facts: Facts) -> None:
@@ -92,14 +104,16 @@ class _Kind:
             or (owner and synced.account and owner != synced.account)
             or any(one.names(row) for one in self._in_use)
         ):
-            facts.add(USAGE, self.name, True, is_being_deleted, None, None, None, None)
+            facts.add(USAGE, self.name, True, is_being_deleted, None, None, None, None, None, None)
             return
         doubts, has_names = [], False
-        for sign, matcher in self._unsure:
+        sources: list[Listed] = []
+        for sign, matcher, own_sources in self._unsure:
             if not (names := matcher.names(row)) or (sign.unless_named and has_names):
                 continue
             if sign.named_in:
                 has_names = True
+                sources += own_sources
                 for name in set(names):
                     facts.add(NAMES, sign.named_in, name[:_MAX_NAME_LENGTH], sign.why)
             else:
@@ -114,8 +128,13 @@ class _Kind:
         sizes = self._size.values(row) if self._size else []
         size = min(sum(map(int, sizes)) * self._unit, _MAX_BYTES) if sizes else None
         created, last_used = _moment(_first(self._created, row)), _moment(_first(self._last_used, row))
-        if doubts or size is not None or created or last_used:
-            facts.add(USAGE, self.name, False, False, doubts or None, size, created, last_used)
+        if doubts or size is not None or created or last_used or sources:
+            shown_by = _tables(sources), _tables(one for one in sources if not one.may_be_empty)
+            facts.add(USAGE, self.name, False, False, doubts or None, size, created, last_used, *shown_by)
+
+
+def _tables(sources: Iterable[Listed]) -> list[str] | None:
+    return sorted({PREFIX + one.table for one in sources}) or None
 
 
 def _first(field: Field | None, row: ParsedRow) -> str | None:
@@ -177,12 +196,19 @@ def _readers() -> list[Reader]:
 
 def kinds_with_skipped_signs(columns: Mapping[str, Collection[str]], skip_columns: Collection[str]) -> set[str]:
     """The kinds for which --skip-columns hides a column that could show use. `columns` are each synced table's."""
+    if not skip_columns:
+        return set()
     is_skipped = globs.matcher(skip_columns)
+    read = [(kind.name, table, kind.columns) for table, kinds in _kinds_by_table().items() for kind in kinds]
+    read += [
+        (kind, PREFIX + source.table, _Matcher(source).columns)
+        for kind in load_kinds()
+        for source in load_usage().sources_for(kind)
+    ]
     return {
-        kind.name
-        for table, kinds in (_kinds_by_table() if skip_columns else {}).items()
-        for kind in kinds
-        if any(is_skipped(name) or is_skipped(f"{table}.{name}") for name in kind.columns & set(columns.get(table, ())))
+        kind
+        for kind, table, names in read
+        if any(is_skipped(name) or is_skipped(f"{table}.{name}") for name in names & set(columns.get(table, ())))
     }
 
 

@@ -12,7 +12,7 @@ from awsrel_pg.rules import roles
 from awsrel_pg.rules.facts import Catalog
 from awsrel_pg.rules.load import load_catalog
 from awsrel_pg.rules.type_words import tables_named
-from awsrel_pg.rules.unused import UnusedKind, load_kinds
+from awsrel_pg.rules.unused import load_kinds, load_usage
 from awsrel_pg.text import printable, some
 from awsrel_pg.transform.sensitive import read_sensitive
 
@@ -81,25 +81,26 @@ def _questions(asked: list[str] | None) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-def _kinds(words: list[str] | None) -> list[UnusedKind]:
+def _kinds(words: list[str] | None) -> list[str]:
     kinds = load_kinds()
-    by_table = {roles.PREFIX + kind.table: kind for kind in kinds.values()}
+    by_table = {roles.PREFIX + kind.table: name for name, kind in kinds.items()}
     chosen = []
     for word in words or kinds:
-        named = [kinds[word]] if word in kinds else [by_table[table] for table in tables_named(word, by_table)]
+        named = [word] if word in kinds else [by_table[table] for table in tables_named(word, by_table)]
         if not named:
             raise Refused(f'`unused` has no kind "{printable(word)}". The kinds are {", ".join(sorted(kinds))}.')
         chosen += named
     return chosen
 
 
-def _needs(question: str, kinds: list[UnusedKind], catalog: Catalog, available: set[str]) -> Iterator[list[str]]:
+def _needs(question: str, kinds: list[str], catalog: Catalog, available: set[str]) -> Iterator[list[str]]:
     """Each table that a question reads, as its names in the plugin's versions."""
     if question in WHOLE_GRAPH:
         yield from ([table] for table in available if _role(table, catalog) in ("resource", "part"))
     if question == "unused":
-        for kind in kinds:
-            for names in (kind.table, *kind.used_by, *kind.also_used_by, *kind.stand_ins):
+        for kind_name in kinds:
+            kind, sources = load_kinds()[kind_name], [one.table for one in load_usage().sources_for(kind_name)]
+            for names in (kind.table, *kind.used_by, *kind.also_used_by, *kind.stand_ins, *sources):
                 yield [roles.PREFIX + name for name in names.split("|")]
     for analysis in all_analyses():
         for reader in analysis.readers() if question in analysis.questions else ():

@@ -54,13 +54,25 @@ class Sign(Match, frozen=True, kw_only=True):
     why: str = ""
     named_in: str = ""
     unless_named: bool = False
+    not_needed: tuple[str, ...] = ()
+
+
+class Listed(Match, frozen=True, kw_only=True):
+    may_be_empty: bool = False
 
 
 class Usage(Fact, frozen=True, kw_only=True):
     newer_columns: dict[str, str]
     fields: dict[str, UsageFields]
     signs: tuple[Sign, ...]
-    lists: dict[str, tuple[Match, ...]]
+    lists: dict[str, tuple[Listed, ...]]
+
+    def sources(self, sign: Sign) -> list[Listed]:
+        """The entries of a sign's list without whose tables a row that has the sign is not verified."""
+        return [one for one in self.lists.get(sign.named_in, ()) if one.table not in sign.not_needed]
+
+    def sources_for(self, kind: str) -> list[Listed]:
+        return [one for sign in self.signs if kind in sign.kinds for one in self.sources(sign)]
 
 
 @cache

@@ -166,7 +166,11 @@ def test_unused_is_what_nothing_depends_on(day1, truth):
     answer = awsrel_pg.unused(day1)
     rows = [row for row in answer if row["table"] in idle]
     assert truth.names(rows) == set().union(*idle.values()) != set()
-    assert all(row["verified"] for row in rows)
+    # Its volumes have a tag of Kubernetes', and EKS is not synced.
+    assert {(row["kind"], row["verified"], *row["unread_tables"]) for row in rows} == {
+        ("iam_policies", True),
+        ("volumes", False, "aws_eks_clusters"),
+    }
     assert [one for one in truth.names(answer) if graph.adj.get(one)] == []
     assert said(answer, "key_pairs, kms_keys, launch_templates, security_groups, target_groups: some tables that")
     assert said(answer, "Not seen: application code")

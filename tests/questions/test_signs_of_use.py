@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 import awsrel_pg
 from awsrel_pg import Refused
 from awsrel_pg.cli import app
-from awsrel_pg.rules.unused import load_kinds
+from awsrel_pg.rules.unused import load_kinds, load_usage
 from tests.questions.estates import (
     HERE,
     arn,
@@ -37,7 +37,7 @@ def users_of(*kinds):
         f"aws_{names.split('|')[0]}"
         for kind in map(load_kinds().get, kinds)
         for names in kind.used_by + kind.also_used_by
-    ]
+    ] + [f"aws_{source.table}" for kind in kinds for source in load_usage().sources_for(kind)]
 
 
 def verdicts(dsn, kind, **options):
@@ -103,6 +103,47 @@ def test_a_volume_is_believed_about_its_state_and_its_cluster(dsn):
     }
     awsrel_pg.run(dsn, skip_columns="tags")
     assert set(verdicts(dsn, "volumes").values()) == {"--skip-columns hid a column that could show a use"}
+
+
+@pytest.mark.parametrize("table", ["aws_eks_clusters", "aws_autoscaling_groups"])
+def test_what_kubernetes_made_is_unsure_without_the_tables_that_show_its_cluster(dsn, table):
+    rows = [
+        volume(1, **named("idle")),
+        volume(2, **named("csi", CSIVolumeName="pvc-1")),
+        volume(3, **named("tagged", KubernetesCluster="own")),
+        instance(1),
+    ]
+    build(dsn, on(1, rows), empty=set(users_of("volumes")) - {table})
+    doubt = f"not synced or not fully read: {table}"
+    assert verdicts(dsn, "volumes") == {"idle": VERIFIED, "csi": doubt, "tagged": doubt}
+
+
+def test_a_clusters_tables_may_be_empty_because_aws_refused_them(dsn):
+    rows = [volume(1, **named("idle")), volume(2, **named("csi", CSIVolumeName="pvc-1")), instance(1, tags={"a": "b"})]
+    assert judged(dsn, "volumes", rows) == {"idle": VERIFIED, "csi": VERIFIED}
+    doubt = "no rows there in aws_autoscaling_groups, aws_eks_clusters"
+    assert verdicts(dsn, "volumes", trust_empty=False) == {"idle": VERIFIED, "csi": doubt}
+    awsrel_pg.run(dsn, skip_columns="aws_ec2_instances.tags")
+    assert verdicts(dsn, "volumes")["csi"] == "--skip-columns hid a column that could show a use"
+    awsrel_pg.run(dsn, skip_tables="aws_eks_clusters")
+    assert verdicts(dsn, "volumes") == {"idle": VERIFIED, "csi": "not synced or not fully read: aws_eks_clusters"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "made", "table"),
+    [
+        ("addresses", address(1, **named("it")), "aws_wafv2_ipsets"),
+        ("images", ec2("images", "image", "image_id", ec2_id("ami", 1), **named("it")), "aws_ssm_parameters"),
+        (
+            "launch_templates",
+            ec2("launch_templates", "launch-template", "launch_template_id", ec2_id("lt", 1), **named("it")),
+            "aws_ec2_instances",
+        ),
+    ],
+)
+def test_a_sign_of_use_cannot_be_ruled_out_without_its_tables(dsn, kind, made, table):
+    build(dsn, on(1, [made]), empty=set(users_of(kind)) - {table})
+    assert verdicts(dsn, kind) == {"it": f"not synced or not fully read: {table}"}
 
 
 def test_an_implied_link_is_a_use(dsn):
@@ -491,7 +532,7 @@ def test_nothing_is_verified_once_the_rows_have_changed(db, dsn, role):
 def test_a_table_that_the_plugin_never_had_is_not_missing(dsn, cells, others, expected):
     key = row("aws_kms_keys", arn=f"arn:aws:kms:{R}:{A}:key/k", **HERE, **cells)
     target_group = row("aws_elbv2_target_groups", arn=arn(balancer("idle")[1]), **HERE, target_group_name="idle")
-    tables = set(users_of("target_groups")) - {"aws_codedeploy_deployment_groups"}
+    tables = set(users_of("target_groups")) - {"aws_codedeploy_deployment_groups", "aws_eks_clusters"}
     build(dsn, [key, target_group], empty=[*tables, *others])
     if expected is None:
         with pytest.raises(Refused, match="Cannot check target_groups: not synced: aws_codedeploy_deployment_groups"):

@@ -112,3 +112,17 @@ begin atomic
     join kinds k on u.row_table collate "default" = any(k.tables)
     where u.analysis = 'usage';
 end;
+
+-- Those of some tables that the last run did not read in full for an account.
+create function awsrel_unread_tables(tables text[], account_id text, picked text) returns setof text stable
+begin atomic
+    select name
+    from unnest(tables) name
+    where not exists (select from awsrel_tables t where t.table_name = name and t.readable)
+        or exists (select from awsrel_graph_readings(picked) r where name = any(r.skipped_tables || r.narrowed_tables))
+        or exists (
+            select from awsrel_unread_rows(awsrel_now(picked)) u
+            where u.analysis = 'usage' and u.row_table = name
+                and (nullif(split_part(u.row_scope, E'\t', 3), '') = account_id) is not false
+        );
+end;

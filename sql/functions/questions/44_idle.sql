@@ -8,7 +8,9 @@ create type awsrel_idle as (
     size_bytes bigint,
     created_at timestamptz,
     last_used_at timestamptz,
-    keys text[]  -- its own, and those of what stands in for it or counts as its part
+    keys text[],  -- its own, and those of what stands in for it or counts as its part
+    shown_by text[],  -- as in awsrel_usage
+    shown_here_by text[]
 );
 
 -- The resources of a kind that may be this account's to delete, and whose own rows do not say that they are in use.
@@ -180,8 +182,10 @@ begin
     )
     select (array_agg(node) filter (where node is distinct from null))[1], count(distinct mentioner),
            array_remove(array_agg(distinct doubt), null), array_remove(array_agg(distinct kin), null),
-           max(size_bytes), min(created_at), max(last_used_at), array_remove(array_agg(distinct also), null)
+           max(size_bytes), min(created_at), max(last_used_at), array_remove(array_agg(distinct also), null),
+           max(s.shown_by), max(s.shown_here_by)
     from signs
+    left join (select key, shown_by, shown_here_by from facts where shown_by is not null) s using (key)
     where key in (select key from used) is not true
     group by key;
 end
@@ -226,13 +230,14 @@ $$;
 -- may have left short. AWS denies a call in one account and region at a time, so that is where a table must have rows.
 create function awsrel_place_doubts(
     kind awsrel_kinds, places jsonb, account_id text, region text, trust_empty boolean, picked text,
-    out empty_tables text[], out partial text[]
+    shown_by text[], shown_here_by text[], out empty_tables text[], out partial text[]
 )
 language plpgsql stable as $$
 begin
     empty_tables := array(
         select min(name)
-        from awsrel_users_of(kind) users, unnest(users.names) name
+        from (select names from awsrel_users_of(kind) union select array[unnest(shown_here_by)]) users,
+             unnest(users.names) name
         where not trust_empty and name in (select t.table_name from awsrel_tables t where t.readable) is true
         group by users.names
         having not bool_or(awsrel_has_rows(places, name, account_id, region))
@@ -244,7 +249,7 @@ begin
     partial := array(
         select distinct 'the sync looks partial: ' || d.message
         from awsrel_sync_doubts(picked) d
-        where (d.table_name = any(awsrel_tables_of(kind))) is not false
+        where (d.table_name = any(awsrel_tables_of(kind) || shown_by)) is not false
             and (kind.is_shareable or awsrel_reaches(d, null, $3, $4))
         order by 1
         limit 3
@@ -267,7 +272,7 @@ begin
     ), behind as materialized (
         select p.account_id, p.region, name, t.theirs, t.theirs < t.own - interval '8 days' as is_abandoned
         from (select distinct (node).account_id, (node).region from unnest(idle)) p
-        cross join unnest(awsrel_tables_of(kind)) name
+        cross join unnest(awsrel_tables_of(kind) || array(select distinct unnest(shown_by) from unnest(idle))) name
         cross join lateral (
             select awsrel_sync_time(times, name, p.account_id, p.region) as theirs,
                    awsrel_sync_time(times, kind.table_name, p.account_id, p.region) as own
@@ -278,8 +283,9 @@ begin
     from unnest(idle) i
     join behind b on concat(b.account_id, ' ', b.region) = concat((i.node).account_id, ' ', (i.node).region)
     left join arrivals a on a.cq_id = (i.node).cq_id
-    where b.is_abandoned
-        or b.theirs < coalesce(i.created_at, a.synced_at, (select min(synced_at) from awsrel_history))
+    where b.name = any(awsrel_tables_of(kind) || i.shown_by) and (
+        b.is_abandoned or b.theirs < coalesce(i.created_at, a.synced_at, (select min(synced_at) from awsrel_history))
+    )
     group by 1;
 end
 $$;

@@ -86,24 +86,29 @@ begin
         caveats := caveats || (status.facts).caveat;
         if places is null and trust_empty is not true then
             places := awsrel_places(
-                array(select unnest(awsrel_tables_of(k)) from awsrel_kinds k where kinds is null or k.kind = any(kinds)),
+                array(select unnest(awsrel_tables_of(k)) from awsrel_kinds k where kinds is null or k.kind = any(kinds))
+                    || array(select distinct unnest(u.shown_here_by) from awsrel_usage u where u.shown_here_by <> '{}'),
                 picked
             );
         end if;
 
         return query
         with recursive by_place as materialized (
-            select p.account_id, p.region, d.*,
+            select p.account_id, p.region, p.shown_by, p.shown_here_by, d.*,
                    array(
                        select unnest(status.absent_tables || status.skipped_tables)
                        union
                        select u.table_name
                        from jsonb_to_recordset(unread -> status.kind) u (table_name text, account_id text)
                        where (u.account_id = p.account_id) is not false
+                       union
+                       select * from awsrel_unread_tables(p.shown_by, p.account_id, picked)
                        order by 1
                    ) as unread_tables
-            from (select distinct (node).account_id, (node).region from unnest(idle)) p
-            cross join awsrel_place_doubts(status.facts, places, p.account_id, p.region, trust_empty is true, picked) d
+            from (select distinct (node).account_id, (node).region, shown_by, shown_here_by from unnest(idle)) p
+            cross join awsrel_place_doubts(
+                status.facts, places, p.account_id, p.region, trust_empty is true, picked, p.shown_by, p.shown_here_by
+            ) d
         ), unfollowed as materialized (
             -- A reference that has a resource's name, but the wrong region or case.
             select awsrel_loose_name(g.target_name) as name, g.target_account_id, min(g.source_table) as source_table
@@ -133,6 +138,7 @@ begin
             from unnest(idle) i
             join by_place p on (coalesce(p.account_id, ''), coalesce(p.region, ''))
                 = (coalesce((i.node).account_id, ''), coalesce((i.node).region, ''))
+                and (p.shown_by, p.shown_here_by) is not distinct from (i.shown_by, i.shown_here_by)
             left join unfollowed loose on (loose.name, loose.target_account_id)
                 = (awsrel_loose_name((i.node).identifier), (i.node).account_id)
             left join awsrel_outdated_doubts(status.facts, idle, times) outdated on outdated.key = (i.node).key

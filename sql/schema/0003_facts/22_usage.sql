@@ -21,7 +21,9 @@ create table awsrel_usage (
     doubts text[],
     size_bytes bigint,
     created_at timestamptz,
-    last_used_at timestamptz
+    last_used_at timestamptz,
+    shown_by text[],  -- more tables that could show a use of this row, such as those of the cluster that it is tagged for
+    shown_here_by text[]  -- those of them that should have rows in its account and region
 );
 
 -- Names, such as a Kubernetes cluster's or an address, that show use when two rows have them in common.
