@@ -12,7 +12,7 @@ from awsrel_pg.cli import names
 from awsrel_pg.cli.options import Format
 from awsrel_pg.cli.output import print_rows
 from awsrel_pg.cli.terminal import print_table
-from awsrel_pg.process import collect_garbage_rarely
+from awsrel_pg.process import tune_interpreter
 from awsrel_pg.questions.session import Row
 from benchmarks.harness import report_growth
 
@@ -35,7 +35,7 @@ def speed(_server: str, _estate: str, times: int) -> None:
     def table() -> None:
         print_table([{"resource": names.thing(row), "region": row["region"], "why": row["reason"]} for row in rows])
 
-    collect_garbage_rarely()
+    tune_interpreter()
     with Path(os.devnull).open("w", encoding="utf-8") as nowhere:
 
         def seconds(work: Callable[[], object], columns: str = "") -> float:

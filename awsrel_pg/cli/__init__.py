@@ -7,7 +7,7 @@ import typer
 import awsrel_pg
 from awsrel_pg.cli.help import MAX_WIDTH
 from awsrel_pg.cli.program import Program
-from awsrel_pg.process import collect_garbage_rarely
+from awsrel_pg.process import tune_interpreter
 
 app = typer.Typer(
     cls=Program,
@@ -37,5 +37,5 @@ def _program(
 
 
 def main() -> None:
-    collect_garbage_rarely()
+    tune_interpreter()
     app(prog_name="awsrel-pg")

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from psycopg import errors, sql
@@ -40,6 +41,10 @@ class SyncedTable:
     columns_ever: int  # with the dropped ones: a column dropped and added again is empty, though no row changed
 
     @property
+    def has_groups(self) -> bool:
+        return "_cq_sync_group_id" in self.columns
+
+    @property
     def identifier(self) -> sql.Identifier:
         return sql.Identifier(self.schema, self.name)
 
@@ -47,6 +52,20 @@ class SyncedTable:
     def rows(self) -> sql.Composable:
         """What to select from: a table that inherits from this one is a table of its own."""
         return self.identifier if self.partitioned else sql.SQL("only {}").format(self.identifier)
+
+    @cached_property
+    def lock_and_check(self) -> sql.SQL:
+        """The statements that come before each reading. They are kept as plain SQL, since composing them is slow."""
+        unchanged = [
+            sql.SQL("pg_catalog.to_regclass({}) = {}::oid").format(self.identifier.as_string(), self.oid),
+            *(sql.SQL("pg_catalog.pg_relation_filenode({}) = {}").format(*file) for file in self.files.items()),
+        ]
+        if self.partitioned:
+            unchanged.append(query("same_partitions").format(table=self.oid, partitions=list(self.files)))
+        statements = query("lock_synced_table").format(
+            table=self.rows, unchanged=sql.SQL(" and ").join(unchanged), stall=f"{MAX_STALL_SECONDS}s"
+        )
+        return sql.SQL(statements.as_string())
 
 
 class TableChanged(AwsrelError):
@@ -80,7 +99,7 @@ def discover(connection: Connection, schema: str) -> list[SyncedTable]:
 def reading(connection: Connection, table: SyncedTable, *, first: sql.Composable = _NOTHING) -> Iterator[None]:
     """Holds one table's lock for one block. Keeping several could deadlock with a sync's DROP TABLE."""
     with _guarded(table.name):
-        results = connection.execute(sql.SQL("{}; {}").format(_lock_and_check(table), first))
+        results = connection.execute(sql.SQL("{}; {}").format(table.lock_and_check, first))
         _require_unchanged(table, results.set_result(_CHECK).fetchall())
         yield
     connection.execute(_UNLOCK)
@@ -95,24 +114,12 @@ def read_each(connection: Connection, queries: Sequence[tuple[SyncedTable, sql.C
     """Runs one small query on each table, as `reading` would, but all in one round trip."""
     if not queries:
         return []
-    script = sql.SQL("; ").join(part for table, select in queries for part in (_lock_and_check(table), select, _UNLOCK))
+    script = sql.SQL("; ").join(part for table, select in queries for part in (table.lock_and_check, select, _UNLOCK))
     with _guarded("a synced table"):
         results = [result.fetchall() for result in connection.execute(script).results() if result.description]
     for (table, _), check in zip(queries, results[::2], strict=True):
         _require_unchanged(table, check)
     return results[1::2]
-
-
-def _lock_and_check(table: SyncedTable) -> sql.Composable:
-    unchanged = [
-        sql.SQL("pg_catalog.to_regclass({}) = {}::oid").format(table.identifier.as_string(), table.oid),
-        *(sql.SQL("pg_catalog.pg_relation_filenode({}) = {}").format(*file) for file in table.files.items()),
-    ]
-    if table.partitioned:
-        unchanged.append(query("same_partitions").format(table=table.oid, partitions=list(table.files)))
-    return query("lock_synced_table").format(
-        table=table.rows, unchanged=sql.SQL(" and ").join(unchanged), stall=f"{MAX_STALL_SECONDS}s"
-    )
 
 
 def _require_unchanged(table: SyncedTable, check: list[Row]) -> None:

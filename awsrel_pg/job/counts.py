@@ -1,8 +1,9 @@
 """What each row adds to a run's summary. It is stored with the row, so that a row which is not scanned still counts."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
+from typing import Any
 
 from awsrel_pg.resolve.references import CONTAINERS, TYPES, Link
 
@@ -35,3 +36,8 @@ def total(stored: Iterable[tuple[str, int]]) -> Counter[str]:
         for name, number in zip(NAMES, numbers.split(), strict=True):
             counts[name] += int(number) * rows
     return counts
+
+
+def in_summary(summary: Mapping[str, Any]) -> Counter[str]:
+    """The totals that a run recorded."""
+    return Counter({name: summary["by_type"].get(name, 0) if name in TYPES else summary[name] for name in NAMES})

@@ -5,9 +5,12 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 
 from awsrel_pg.job.settings import Scope, Settings, Slots
+from awsrel_pg.rules.facts import Catalog
+from awsrel_pg.rules.load import load_catalog
 
 Progress = Callable[[str], None]
 
@@ -32,6 +35,11 @@ class Request:
     @property
     def scope(self) -> Scope:
         return Scope(self.slots, self.settings.sync_group)
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        """With the user's rules."""
+        return load_catalog(self.settings.rules)
 
     def announce(self, stage: str) -> None:
         logger.info("%s.", stage, extra={"event": "stage", "seconds": self.seconds()})

@@ -1,17 +1,17 @@
 """The stages of a run, while it holds its lock and its snapshot. run.py calls them in order."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 
-from awsrel_pg.analyses import all_analyses
+from awsrel_pg.db.background import Background
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.locks import Patience, lock_finishing
-from awsrel_pg.db.snapshot import views_like_tables
-from awsrel_pg.job import changes, counts, derive, state
+from awsrel_pg.db.snapshot import read_each
+from awsrel_pg.job import changes, counts, dependants, derive, state
 from awsrel_pg.job.changes import Changes
 from awsrel_pg.job.read.plan import make_plan
-from awsrel_pg.job.read.survey import with_places
 from awsrel_pg.job.request import Request
 from awsrel_pg.job.start import Start
 from awsrel_pg.job.summary import Summary
@@ -23,10 +23,8 @@ from awsrel_pg.job.write import bookkeeping, edges, history
 from awsrel_pg.job.write.copying import Spool
 from awsrel_pg.job.write.records import record_duration, record_success
 from awsrel_pg.job.write.restamp import restamping
-from awsrel_pg.job.write.statements import Background, execute
+from awsrel_pg.job.write.statements import execute
 from awsrel_pg.progress import Step
-from awsrel_pg.rules import roles, unused
-from awsrel_pg.rules.load import load_catalog
 from awsrel_pg.schema import install
 
 # A scan of more rows would get ahead of a long restamp, and then sit on a table's lock until that ended.
@@ -42,23 +40,20 @@ class Stages(ExitStack):
         self._scope, self._stored = request.scope, start.stored
         self._is_incremental = start.is_trusted and not start.stored.is_empty
         self._written: dict[str, dict[str, changes.Places]] = {}
+        self._lookups: list[dependants.StoredLookups] = []
 
     def plan(self) -> None:
-        """Loads the catalog, learns what it lacks, and decides which rows count."""
+        """Learns what the catalog lacks, and decides which rows count."""
         found, request = self._start.survey, self._request
         self._pool = self.enter_context(Pool(self._reader, request.dsn, request.jobs))
         if request.jobs or not self._is_incremental:  # Otherwise it is too early to know how much work there is.
             rows = sum(sync.rows for syncs in found.syncs.values() for sync in syncs)
             self._pool.start_for(rows, sum(table.bytes for table in found.tables.values()))
-        with Background(self._reader) as reading:
-            places = reading.start(lambda: with_places(self._reader, found))
-            _load_rules(request)
-            found = places.result()
         known_groups = self._stored.group_fingerprints if self._is_incremental else ()
         self._plan = make_plan(self._reader, found, self._start.sources, request, known_groups)
         self._tasks = self._pool.follow(self._plan)
         spool = self.enter_context(Spool())
-        self._targets = Targets(self._plan, self._scope, spool)
+        self._targets = Targets(self._plan, self._scope, spool, self._pool.index_file)
         self._derivation = derive.Derivation(self._writer, self._scope, spool)
         if self._is_incremental:
             self._stored = state.with_tables(self._writer, self._stored, self._scope, self._plan.unchanged_groups)
@@ -73,23 +68,35 @@ class Stages(ExitStack):
         if self._written and not self._request.dry_run:
             restamp = restamping(self._reader, self._plan, self._scope, self._written)
             self._background.start(lambda: self._writer.execute(restamp))
+        if not self._stored.is_empty:
+            self._merge = edges.Merge(self._background, self._scope, self._plan)
 
     def find_changed_rows(self) -> Changes:
+        """Python does what it can for the later stages while PostgreSQL answers."""
         if not self._is_incremental:
             return changes.everything(self._plan, is_new=self._stored.is_empty)
-        return changes.changed_rows(self._tasks, self._stored, self._scope, self._written)
+        reader, plan, scope, stored = self._reader, self._plan, self._scope, self._stored
+        self._targets.load(reader, stored)
+        with Background(reader) as reading:
+            lookups = reading.start(lambda: dependants.stored_lookups(reader, plan, scope, stored))
+            comparison = changes.Comparison(self._tasks, stored, scope, self._written)
+            compared = reading.start(lambda: read_each(reader, comparison.queries))
+            self._targets.writer.chain()
+            self._lookups, changed = lookups.result(), comparison.changes(compared.result())
+        self._merge.start_removing(changed)
+        return changed
 
     def index_targets(self, changed: Changes) -> set[int] | None:
         """Returns the hashes of the keys that now find something else, or None if any may."""
         self._request.announce("Indexing the targets")
         if self._is_incremental:
             self._pool.start_for(*work_in(self._plan, changed.selections(self._scope)))
-            self._targets.reuse(self._reader, self._stored, changed, self._written)
-        fresh = self._pool.stream(Tasks.index_rows, list(self._targets.selections()))
-        return self._targets.build(self._reader, self._pool.index_file, fresh)
+            self._targets.choose_patches(changed, self._written)
+        return self._targets.build(self._pool.stream(Tasks.index_rows, list(self._targets.selections())))
 
     def add_dependants(self, changed: Changes, changed_keys: set[int] | None) -> None:
-        changes.add_dependants(changed, self._reader, self._plan, self._scope, self._tasks.index, changed_keys)
+        dependants.add_dependants(changed, self._lookups, self._tasks.index, changed_keys)
+        self._lookups = []
 
     def scan(self, changed: Changes) -> Iterator[Output]:
         """Scans as the outputs are asked for."""
@@ -110,10 +117,11 @@ class Stages(ExitStack):
             self._background.wait()
         if stored.is_empty:
             written = edges.fill(self._writer, self._scope, outputs, is_new=self._start.is_first)
+        elif self._is_incremental:
+            written = self._merge.changed_rows(outputs)
         else:
-            merge = edges.Merge(self._background, self._scope, self._plan, changed)
-            written = merge.changed_rows(outputs) if self._is_incremental else merge.every_row(outputs, kept)
-        total = counts.total(execute(self._writer, "stored_counts", self._scope))
+            written = self._merge.every_row(outputs, kept)
+        total = self._total()
         by_type = {name: total[name] for name in self._request.settings.types}
         edges.analyze(self._writer, self._scope, written, sum(by_type.values()))
         return Summary(
@@ -128,10 +136,19 @@ class Stages(ExitStack):
             cells_too_large=total["cells_too_large"],
             rows_without_id=sum(sync.rows_without_id for syncs in found.syncs.values() for sync in syncs),
             unreadable_tables=[name for name, table in found.tables.items() if not table.readable],
-            ignored_views=views_like_tables(self._reader, self._start.schema),
+            ignored_views=self._start.ignored_views,
             kept_tables=kept,
             dry_run=self._request.dry_run,
         )
+
+    def _total(self) -> Counter[str]:
+        """What all the rows in the run's scope add to its summary."""
+        last, inputs = self._stored.fingerprints, self._start.fingerprints.inputs
+        if not (self._is_incremental and self._stored.summary and last and last.inputs == inputs):
+            return counts.total(execute(self._writer, "stored_counts", self._scope))
+        total = counts.in_summary(self._stored.summary)
+        total.update(counts.total(execute(self._writer, "changed_counts", self._scope)))
+        return total
 
     def record_history(self, summary: Summary) -> None:
         """From here on the run writes to tables that all shards share, so they take turns."""
@@ -140,7 +157,13 @@ class Stages(ExitStack):
         bookkeeping.record_tables(self._writer, scope, start.survey, self._plan, start.sources, self._stored)
         self._run_id = record_success(self._writer, request, summary)
         self._pass_id = history.update(
-            self._writer, self._run_id, self._plan, *scope, filled=self._stored.is_empty, code=request.code_fingerprint
+            self._writer,
+            self._reader,
+            self._run_id,
+            self._plan,
+            scope,
+            filled=self._stored.is_empty,
+            code=request.code_fingerprint,
         )
 
     def derive(self) -> None:
@@ -160,12 +183,3 @@ class Stages(ExitStack):
         summary = replace(summary, seconds=self._request.seconds())
         record_duration(self._writer, self._run_id, summary.seconds)
         return summary
-
-
-def _load_rules(request: Request) -> None:
-    """Fills the caches that the later stages read their rules from, while PostgreSQL is busy."""
-    load_catalog(request.settings.rules)
-    roles.load_facts()
-    unused.load_kinds()
-    for analysis in all_analyses():
-        analysis.readers()

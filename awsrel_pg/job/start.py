@@ -1,19 +1,20 @@
 """How a run finds things: what is stored, what is synced, and whether there is anything to do."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
+from importlib import import_module
 
 from awsrel_pg import globs
+from awsrel_pg.db.background import Background
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.locks import Patience
-from awsrel_pg.db.snapshot import SyncedTable, discover
+from awsrel_pg.db.snapshot import SyncedTable, discover, views_like_tables
 from awsrel_pg.errors import AwsrelError, Refused
 from awsrel_pg.job.read.survey import Survey, can_matter, survey
 from awsrel_pg.job.request import Request
 from awsrel_pg.job.settings import Settings, Slots
 from awsrel_pg.job.state import Fingerprints, Stored, inputs_fingerprint, read_stored
 from awsrel_pg.job.summary import Summary
-from awsrel_pg.rules.load import load_catalog
 from awsrel_pg.schema import install
 from awsrel_pg.text import some
 
@@ -23,6 +24,7 @@ class Start:
     schema: str
     survey: Survey
     sources: set[str]  # The tables to scan.
+    ignored_views: list[str]
     stored: Stored
     fingerprints: Fingerprints
     is_first: bool  # Nothing is installed yet.
@@ -35,7 +37,7 @@ class Start:
             return None
         by_type = {name: last["by_type"][name] for name in request.settings.types}
         summary = replace(Summary(**last), by_type=by_type, added=0, removed=0, unchanged=True)
-        return replace(summary, dry_run=request.dry_run, seconds=request.seconds())
+        return replace(summary, ignored_views=self.ignored_views, dry_run=request.dry_run, seconds=request.seconds())
 
 
 def look(request: Request, writer: Connection, reader: Connection, schema: str) -> Start:
@@ -43,10 +45,15 @@ def look(request: Request, writer: Connection, reader: Connection, schema: str) 
     is_current = install.is_current(writer, schema)
     if is_current:
         install.require_whole(writer, schema, install.revisions()[-1])
-    named = load_catalog(request.settings.rules).tables if request.settings.rules else ()
+    named = request.catalog.tables if request.settings.rules else ()
     tables = [table for table in discover(reader, schema) if can_matter(table, named)]
     sources = source_tables(schema, tables, request.settings)
-    found = survey(reader, tables)
+    with Background(reader) as reading:
+        surveying = reading.start(lambda: survey(reader, tables))
+        for _ in _load_the_rest(request):
+            if surveying.done():
+                break
+        found = surveying.result()
 
     is_first = not is_current and install.installed_revision(writer, schema) is None
     if not is_current and not is_first:  # A dry run upgrades here, where it is rolled back.
@@ -56,7 +63,18 @@ def look(request: Request, writer: Connection, reader: Connection, schema: str) 
     fingerprints = Fingerprints(found.fingerprint, inputs_fingerprint(request.code_fingerprint, request.settings))
     if stored.fingerprints != fingerprints:
         _require_group(request, found, stored)
-    return Start(schema, found, sources, stored, fingerprints, is_first=is_first, is_trusted=is_trusted)
+    views = views_like_tables(reader, schema)
+    return Start(schema, found, sources, views, stored, fingerprints, is_first=is_first, is_trusted=is_trusted)
+
+
+def _load_the_rest(request: Request) -> Iterator[object]:
+    """Imports the code and fills the caches that an update needs, in short steps, while the survey is under way."""
+    yield None
+    for module in ("read.plan", "workers.tasks", "changes", "stages"):
+        yield import_module(f"awsrel_pg.job.{module}")
+    yield request.catalog
+    for analysis in import_module("awsrel_pg.analyses").all_analyses():
+        yield analysis.readers()
 
 
 def source_tables(schema: str, tables: Collection[SyncedTable], settings: Settings) -> set[str]:

@@ -8,11 +8,12 @@ import mmap
 import os
 import sys
 from array import array
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import ExitStack
 from functools import cached_property
 from hashlib import sha1
-from itertools import chain, compress, repeat
+from itertools import compress
 from typing import IO, NamedTuple
 from zlib import crc32
 
@@ -24,6 +25,8 @@ LOOKUP_BYTES = 4  # A lookup is recorded as the hash of its key.
 
 _LENGTH_BITS = 26  # An extent is a record's offset and its length, in one number.
 _REMEMBERED = 150_000
+
+Entry = tuple[int, int]  # A key's hash and a target's digest, which are all that a lookup's checksum depends on.
 
 
 class Target(Struct, frozen=True, gc=False, array_like=True):
@@ -46,31 +49,16 @@ class Segment(Struct, gc=False):
 
     table: str
     records: bytes
-    cq_ids: list[str]  # One for each target.
-    entry_counts: list[int]
-    # Packed arrays, with an element for each entry: its key's hash, and its target's extent and digest.
+    cq_ids: str  # One for each target, with spaces between them.
+    # The rest are packed arrays. This one says where each target's entries end.
+    ends: bytes
+    # These have an element for each entry: its key's hash, and its target's extent and digest.
     hashes: bytes
     extents: bytes
     digests: bytes
 
-    def entries(self) -> Iterator[tuple[int, int]]:
-        """Each entry's hash and digest, which are all that a lookup's checksum depends on."""
+    def entries(self) -> Iterator[Entry]:
         return zip(array("I", self.hashes), array("Q", self.digests), strict=True)
-
-    def split(self, cq_ids: Collection[str]) -> tuple["Segment", "Segment"]:
-        """The targets that have one of the ids, and the rest."""
-        matches = list(map(cq_ids.__contains__, self.cq_ids))
-        return self._only(matches), self._only([not match for match in matches])
-
-    def _only(self, wanted: list[bool]) -> "Segment":
-        by_entry = list(chain.from_iterable(map(repeat, wanted, self.entry_counts)))
-        arrays = {"hashes": "I", "extents": "Q", "digests": "Q"}
-        packed = {
-            name: array(code, compress(array(code, getattr(self, name)), by_entry)).tobytes()
-            for name, code in arrays.items()
-        }
-        counts = list(compress(self.entry_counts, wanted))
-        return replace(self, cq_ids=list(compress(self.cq_ids, wanted)), entry_counts=counts, **packed)
 
 
 _encode = msgpack.Encoder().encode
@@ -81,7 +69,7 @@ def segment(targets: Iterable[tuple[Target, bool]]) -> Segment:
     """Encodes one table's targets, each with whether references from other sync groups may reach it."""
     table, records, extents, digests = "", bytearray(), array("Q"), []
     keys: list[str] = []
-    cq_ids, entry_counts = [], []
+    cq_ids, ends = [], array("I")
     for target, shared in targets:
         table, record = target.table, _encode(target)
         own = [target.arn, *target.keys] if target.arn else target.keys
@@ -89,28 +77,75 @@ def segment(targets: Iterable[tuple[Target, bool]]) -> Segment:
             own = [group + key for group in (target.group, ANY_GROUP)[: 1 + shared] for key in own]
         keys += own
         cq_ids.append(target.cq_id)
-        entry_counts.append(len(own))
+        ends.append(len(keys))
         extents.extend([len(records) << _LENGTH_BITS | len(record)] * len(own))
         digests.append(sha1(record[: -1 - len(target.time)]).digest()[:8] * len(own))
         records += record
     hashes = array("I", map(crc32, map(str.encode, keys)))
-    return Segment(table, bytes(records), cq_ids, entry_counts, hashes.tobytes(), extents.tobytes(), b"".join(digests))
+    packed = ends.tobytes(), hashes.tobytes(), extents.tobytes(), b"".join(digests)
+    return Segment(table, bytes(records), " ".join(cq_ids), *packed)
 
 
-def write_index(file: IO[bytes], segments: Iterable[Segment]) -> None:
-    hashes, extents, digests, size = array("I"), array("Q"), bytearray(), 0
-    for part in segments:
-        hashes.frombytes(part.hashes)
-        extents.extend(map((size << _LENGTH_BITS).__add__, array("Q", part.extents)))
-        digests += part.digests
-        size += file.write(part.records)
-    buckets = 2 * len(hashes) + 1
-    heads, following = array("i", [-1]) * buckets, array("i")
-    for entry, bucket in enumerate(map(buckets.__rmod__, hashes)):
-        following.append(heads[bucket])
-        heads[bucket] = entry
-    file.writelines((extents, digests, hashes, following, heads, array("Q", [size, len(hashes)])))
-    file.flush()
+class _Added(NamedTuple):
+    """Where a segment's entries are."""
+
+    first: int
+    cq_ids: str
+    ends: "array[int]"
+
+
+class IndexWriter:
+    """Builds the file. A removed target's entries stay in their chains, with neither an extent nor a digest."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._size = file, 0
+        self._hashes, self._extents, self._digests = array("I"), array("Q"), array("Q")
+        self._heads, self._following = array("i"), array("i")
+        self._added: dict[str, list[_Added]] = defaultdict(list)
+
+    @property
+    def tables(self) -> list[str]:
+        return list(self._added)
+
+    def add(self, part: Segment, *, without: Set[str] = frozenset()) -> None:
+        added = _Added(len(self._hashes), part.cq_ids, array("I", part.ends))
+        self._added[part.table].append(added)
+        self._hashes.frombytes(part.hashes)
+        self._extents.extend(map((self._size << _LENGTH_BITS).__add__, array("Q", part.extents)))
+        self._digests.frombytes(part.digests)
+        self._size += self._file.write(part.records)
+        if without:
+            self._remove(added, without)
+
+    def remove(self, table: str, cq_ids: Set[str] | None) -> list[Entry]:
+        """Removes some of a table's targets, or with None all of them. Returns their entries."""
+        return [entry for added in self._added.get(table, ()) for entry in self._remove(added, cq_ids)]
+
+    def _remove(self, added: _Added, cq_ids: Set[str] | None) -> list[Entry]:
+        first, ends, removed = added.first, added.ends, []
+        targets = range(len(ends))
+        for target in targets if cq_ids is None else compress(targets, map(cq_ids.__contains__, added.cq_ids.split())):
+            for entry in range(first + (ends[target - 1] if target else 0), first + ends[target]):
+                if self._extents[entry]:
+                    removed.append((self._hashes[entry], self._digests[entry]))
+                    self._extents[entry] = self._digests[entry] = 0
+        return removed
+
+    def chain(self) -> None:
+        """Links the entries that were added since the last call to their buckets."""
+        if len(self._hashes) > len(self._heads):
+            self._heads, self._following = array("i", [-1]) * (2 * len(self._hashes) + 1), array("i")
+        heads, following = self._heads, self._following
+        for entry, bucket in enumerate(map(len(heads).__rmod__, self._hashes[len(following) :]), len(following)):
+            following.append(heads[bucket])
+            heads[bucket] = entry
+
+    def finish(self) -> None:
+        self.chain()
+        heads = self._heads or array("i", [-1])
+        sizes = array("Q", [self._size, len(self._hashes), len(heads)])
+        self._file.writelines((self._extents, self._digests, self._hashes, self._following, heads, sizes))
+        self._file.flush()
 
 
 class _Table(NamedTuple):
@@ -138,10 +173,10 @@ class Index(ExitStack):
     @cached_property
     def _table(self) -> _Table:
         mapped = self.enter_context(mmap.mmap(self._descriptor, 0, access=mmap.ACCESS_READ))
-        start, entries = array("Q", mapped[-16:])
+        start, entries, buckets = array("Q", mapped[-24:])
         views = []
         with memoryview(mapped) as data:
-            for code, count in (("Q", entries), ("Q", entries), ("I", entries), ("i", entries), ("i", 2 * entries + 1)):
+            for code, count in (("Q", entries), ("Q", entries), ("I", entries), ("i", entries), ("i", buckets)):
                 end = start + array(code).itemsize * count
                 views.append(self.enter_context(data[start:end].cast(code)))  # type: ignore[call-overload]
                 start = end
@@ -154,7 +189,7 @@ class Index(ExitStack):
         found = []
         entry = heads[hashed % len(heads)]
         while entry >= 0:
-            if hashes[entry] == hashed:
+            if hashes[entry] == hashed and extents[entry]:
                 start, length = divmod(extents[entry], 1 << _LENGTH_BITS)
                 target = _decode(os.pread(self._descriptor, length, start))
                 if (key == target.arn or key in target.keys) and group in (target.group, ANY_GROUP):

@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 def load_catalog(rule_files: Sequence[Path] = ()) -> Catalog:
     """The built-in catalog with the user's files on top. A bad file is refused with its place and the reason."""
+    if not rule_files:
+        return _built_in_catalog()
     document = _built_in()
     own = [(path, _secret_by_default(_parse(str(path), read_rule_file(path)))) for path in rule_files]
     for _, addition in own:
@@ -46,11 +48,16 @@ def read_rule_file(path: Path) -> str:
 
 
 @cache
+def _built_in_catalog() -> Catalog:
+    return _convert(_built_in(), Catalog, "The catalog")
+
+
+@cache
 def _built_in() -> Document:
     directory = files("awsrel_pg") / "catalog"
     document: Document = msgspec.json.decode((directory / "generated" / "tables.json").read_bytes())
     for file in sorted((directory / "services").iterdir(), key=lambda file: file.name):
-        document = _merge(document, _parse(f"catalog/services/{file.name}", file.read_text(encoding="utf-8")))
+        document = _merge(document, tomllib.loads(file.read_text(encoding="utf-8")))
     return document
 
 

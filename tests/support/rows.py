@@ -11,7 +11,7 @@ from awsrel_pg.aws import ids
 from awsrel_pg.resolve.cells import CellFinder
 from awsrel_pg.resolve.estate import Layout
 from awsrel_pg.resolve.identity import Identity
-from awsrel_pg.resolve.index import Index, segment, write_index
+from awsrel_pg.resolve.index import Index, IndexWriter, segment
 from awsrel_pg.resolve.learn import SAMPLE_ROWS, Sample, learn, sample_columns
 from awsrel_pg.resolve.names import kinds_in_use
 from awsrel_pg.resolve.references import ACCOUNT, REGION
@@ -87,7 +87,10 @@ def resolve(*rows, rule_files=(), **settings):
     with tempfile.TemporaryFile() as file:
         identities = [Identity(estate, table, kinds) for table in tables]
         indexed = [(one, read(one.table, one.columns)) for one in identities if one.is_indexed]
-        write_index(file, (segment(one.targets(held, [0] * len(held))) for one, held in indexed))
+        writer = IndexWriter(file)
+        for identity, held in indexed:
+            writer.add(segment(identity.targets(held, [0] * len(held))))
+        writer.finish()
         with Index(file.fileno()) as index:
             return _scan(estate, Resolver(estate, index), sources, read)
 

@@ -57,10 +57,10 @@ def account_and_region(table: SyncedTable) -> tuple[sql.SQL, sql.SQL]:
     return first_of(ACCOUNT_COLUMNS, in_arn), first_of(REGION_COLUMNS, "''")
 
 
-def place_number(account: sql.Composable, region: sql.Composable) -> sql.Composable:
+def place_number(account: sql.SQL, region: sql.SQL) -> sql.SQL:
     """If two places share a number, a run only looks at more rows than it had to."""
-    return sql.SQL("pg_catalog.hashtext({} || {})").format(account, region)
+    return sql.SQL(f"pg_catalog.hashtext({account.as_string()} || {region.as_string()})")
 
 
-def place_of_row(table: SyncedTable) -> sql.Composable:
+def place_of_row(table: SyncedTable) -> sql.SQL:
     return place_number(*account_and_region(table))

@@ -20,7 +20,6 @@ from awsrel_pg.resolve.identity import Identity
 from awsrel_pg.resolve.learn import SAMPLE_ROWS, Sample, learn, sample_columns
 from awsrel_pg.resolve.names import kinds_in_use
 from awsrel_pg.rules.facts import Catalog
-from awsrel_pg.rules.load import load_catalog
 from awsrel_pg.text import some
 
 RARE_SHARE = 0.02
@@ -41,7 +40,7 @@ class TablePlan:
     rules_hash: str  # Changes with anything besides its rows and lookups that the table's edges and facts depend on.
     index_hash: str  # Changes with that, and with the keys under which its rows are indexed.
 
-    @property
+    @cached_property
     def rows(self) -> int:
         return sum(sync.rows for sync in self.counting)
 
@@ -67,12 +66,21 @@ class Plan:
     group_fingerprints: dict[str, str]  # Of the rules and the rows, for each sync group in the run's scope.
     unchanged_groups: list[str]  # Their fingerprint equals the stored one, so the run passes over them.
 
+    @cached_property
+    def groups(self) -> set[str]:
+        """Every sync group that has rows which count, whatever the run's scope."""
+        return {sync.group for table in self.tables.values() for sync in table.counting}
+
+    @cached_property
+    def rows(self) -> int:
+        return sum(table.rows for table in self.tables.values())
+
 
 def make_plan(
     connection: Connection, found: Survey, sources: Collection[str], request: Request, stored_groups: Collection[str]
 ) -> Plan:
     """`stored_groups` are the fingerprints of the sync groups as earlier runs left them."""
-    settings, catalog = request.settings, load_catalog(request.settings.rules)
+    settings, catalog = request.settings, request.catalog
     incremental = {name for name, facts in catalog.tables.items() if facts.incremental}
     appended = {name for name, table in found.tables.items() if not table.primary_key}
     counting = syncs.counting(found.syncs, appended - incremental, found.summaries)

@@ -27,7 +27,7 @@ class Selection(NamedTuple):
     slots: Slots
     groups: list[str]
     nodes: list[Node] | None = None
-    is_new: bool = False  # Nothing is stored for them.
+    is_new: bool | None = None  # Whether nothing is stored for them. With None, a scan finds out for each row.
 
 
 class Selects:
@@ -42,20 +42,22 @@ class Selects:
         return sql.SQL("select {} from {}").format(cells, self._rows(self._plan.to_index))
 
     def to_scan(self, columns: Sequence[str]) -> sql.Composable:
-        """Each row's cells, and then its place and its digest. Rows that share an id come together."""
+        """Each row's cells, whether it is new, its place and its digest. Rows that share an id come together."""
         names = [sql.SQL(f"c{number}") for number in range(len(columns))]
         # OFFSET 0 keeps each cell from being turned into text a second time for the digest.
-        return sql.SQL("select t.*, {} from (select {}, {} from {} {} offset 0) t ({}, place)").format(
+        return sql.SQL("select t.*, {} from (select {}, {}, {} from {} {} offset 0) t ({}, is_new, place)").format(
             _digest(columns, names, sql.SQL("place")),
             _COMMA.join(map(self._cell, columns)),
+            self._is_new(),
             self._place,
             self._rows(self._plan.to_scan),
             sql.SQL("" if self._plan.has_unique_ids else "order by {}, {}").format(self._id, self._group),
             _COMMA.join(names),
         )
 
-    def to_compare(self, columns: Sequence[str], limit: int) -> sql.Composable:
-        digest = _digest(columns, map(self._cell, columns), self._place)
+    def to_compare(self, columns: Sequence[str] | None, limit: int) -> sql.Composable:
+        """Without `columns`, every row counts as changed, and it only remains to find those that have gone."""
+        digest = _digest(columns, map(self._cell, columns), self._place) if columns else sql.SQL("null::bigint")
         if not self._plan.has_unique_ids:
             # Which of a node's edges has which sync time, only a scan can tell. Without a digest it counts as changed.
             digest = sql.SQL(
@@ -86,6 +88,13 @@ class Selects:
             self._rows(self._plan.to_scan),
             self._time if _TIME in self._table.columns else sql.SQL("2"),
         )
+
+    def _is_new(self) -> sql.Composable:
+        if self._selection.is_new is not None:
+            return sql.Literal(self._selection.is_new)
+        return sql.SQL(
+            "not exists (select from {} r where (r.cq_id, r.table_name, r.sync_group) = ({}, {}, {}))"
+        ).format(sql.Identifier(self._table.schema, "awsrel_resources"), self._id, self._table.name, self._group)
 
     def _cell(self, column: str) -> sql.Composable:
         is_large = self._table.toasted and not column.startswith("_cq_")

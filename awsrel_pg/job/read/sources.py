@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from awsrel_pg.db.connection import Connection
 from awsrel_pg.job.read import syncs
 from awsrel_pg.job.read.plan import Plan
 from awsrel_pg.job.read.summaries import SyncSummary
+from awsrel_pg.job.read.survey import rows_by_place
 
 ABANDONED_AFTER = timedelta(days=8)  # Even a weekly sync would have run again.
 
@@ -174,7 +176,7 @@ def sync_sizes(source: Source, earlier: Mapping[str, int], plan: Plan) -> dict[s
     return {time: max(rows, source.rows_by_time[time], earlier.get(time, 0)) for time, rows in sizes.items()}
 
 
-def half_written(source: Source, sizes: Mapping[str, int], plan: Plan) -> Iterator[Doubt]:
+def half_written(reader: Connection, source: Source, sizes: Mapping[str, int], plan: Plan) -> Iterator[Doubt]:
     """Without summaries, a sync that died shows as one that replaced some of the last one's rows, and left many."""
     if len(sizes) < 2 or source.summaries or plan.sync_groups.times:
         return
@@ -185,12 +187,15 @@ def half_written(source: Source, sizes: Mapping[str, int], plan: Plan) -> Iterat
     if syncs.has_few_tables(len(source.tables_by_time[newest]), len(source.newest)):
         return
     rows: dict[str, Counter[str]] = {previous: Counter(), newest: Counter()}  # by account
-    for table in source.newest:
-        is_rewritten = syncs.is_steady(table) and not plan.estate.catalog.tables[table].incremental
-        for sync in plan.tables[table].counting if is_rewritten else ():
-            if sync.time in rows and (sync.source or "") == source.name:
-                for (account, _), count in sync.rows_by_place().items():
-                    rows[sync.time][account] += count
+    rewritten = [
+        plan.tables[table]
+        for table in source.newest
+        if syncs.is_steady(table) and not plan.estate.catalog.tables[table].incremental
+    ]
+    counting = {(one.table.name, sync.source or "", sync.time) for one in rewritten for sync in one.counting}
+    for table, place in rows_by_place(reader, [one.table for one in rewritten], rows):
+        if place.source == source.name and (table, place.source, place.time) in counting:
+            rows[place.time][place.account] += place.rows
     # An account that it never touched may be another sync's.
     left = sum(rows[previous][account] for account in rows[newest] if account)
     if syncs.is_great_loss(left, left + rows[newest].total()):
@@ -198,28 +203,30 @@ def half_written(source: Source, sizes: Mapping[str, int], plan: Plan) -> Iterat
         yield Doubt(source.name, "unfinished", message, newest)
 
 
-def losses_in_earlier_sync(plan: Plan) -> list[dict[str, object]]:
+def losses_in_earlier_sync(reader: Connection, plan: Plan) -> list[dict[str, object]]:
     """What each source's newest sync lost, where appended rows or sync groups still hold the one before it."""
     times: dict[str, set[str]] = defaultdict(set)
     for table, held in plan.survey.syncs.items():
         for sync in held if table.startswith("aws_") else ():
             times[sync.source or ""].add(sync.time or "")
     last_two = {source: sorted(held)[-2:] for source, held in times.items() if len(held) > 1}
-    losses: list[dict[str, object]] = []
+    signs: dict[str, dict[tuple[str, str, str | None, str], int]] = defaultdict(dict)  # by table, and then by sync
     for table, held in plan.survey.syncs.items() if last_two else ():
         counting = set(plan.tables[table].counting) if table in plan.tables else set()
-        lost: Counter[tuple[str, str, str]] = Counter()
-        for sync in sorted(held, key=lambda sync: sync.time or ""):
+        for sync in held if table not in plan.estate.copies else ():
             source = sync.source or ""
             previous, newest = last_two.get(source, ("none", "none"))
             counts = sync in counting and (sync.group, source, sync.account) not in plan.sync_groups.superseded
-            if sync.time == previous and not counts:
-                lost.update({(source, *place): rows for place, rows in sync.rows_by_place().items()})
-            elif sync.time == newest and counts and lost:
-                lost.subtract({(source, *place): rows for place, rows in sync.rows_by_place().items()})
-        losses += [
-            {"table_name": table, "source_name": source, "account_id": account, "region": region, "lost": rows}
-            for (source, account, region), rows in (+lost).items()
-            if account and table not in plan.estate.copies
-        ]
-    return losses
+            if sync.time == (newest if counts else previous):
+                signs[table][sync.group, source, sync.time, sync.account] = -1 if counts else 1
+    losing = [plan.survey.tables[table] for table, held in signs.items() if 1 in held.values()]
+    lost: Counter[tuple[str, str, str, str]] = Counter()
+    for table, place in rows_by_place(reader, losing, {time for two in last_two.values() for time in two if time}):
+        account = place.account if plan.survey.tables[table].has_groups else ""
+        sign = signs[table].get((place.group, place.source, place.time, account), 0)
+        lost[table, place.source, place.account, place.region] += sign * place.rows
+    return [
+        {"table_name": table, "source_name": source, "account_id": account, "region": region, "lost": rows}
+        for (table, source, account, region), rows in (+lost).items()
+        if account
+    ]

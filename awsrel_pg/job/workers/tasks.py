@@ -59,12 +59,13 @@ class Tasks(ExitStack):
         select = Selects(plan, selection).to_scan(reader.columns)
         with batches(self.connection, plan.table, select) as found:
             for batch in found if plan.has_unique_ids else _whole_nodes(found):
-                rows, node_sizes = reader.scanner.scan(batch), None
-                if not plan.has_unique_ids:
-                    rows, node_sizes = _by_node(rows)
-                output = reader.output.encode(rows, node_sizes)
-                output.is_new, output.facts = selection.is_new, reader.facts.read(rows)
-                yield output
+                for is_new, cells in _new_and_stored(batch):
+                    rows, node_sizes = reader.scanner.scan(cells), None
+                    if not plan.has_unique_ids:
+                        rows, node_sizes = _by_node(rows)
+                    output = reader.output.encode(rows, node_sizes)
+                    output.is_new, output.facts = is_new, reader.facts.read(rows)
+                    yield output
 
     def reader(self, name: str) -> TableReader:
         if name not in self._readers:
@@ -91,6 +92,12 @@ class Tasks(ExitStack):
             self._times[target.table] = times_by_place(self.plan.tables[target.table].counting)
         surveyed = self._times[target.table].get((target.group, target.source, target.place))
         return target.time if surveyed is None else surveyed
+
+
+def _new_and_stored(batch: list[Row]) -> list[tuple[bool, list[Row]]]:
+    """The rows for which nothing is stored, and the others, if there are any."""
+    parts = [(True, [row for row in batch if row[-3]]), (False, [row for row in batch if not row[-3]])]
+    return [(is_new, rows) for is_new, rows in parts if rows]
 
 
 def _node(cells: Row) -> Row:

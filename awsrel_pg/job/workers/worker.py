@@ -15,7 +15,7 @@ from awsrel_pg.db.connection import connect
 from awsrel_pg.db.snapshot import snapshot
 from awsrel_pg.errors import AwsrelError
 from awsrel_pg.job.workers.tasks import Tasks
-from awsrel_pg.process import collect_garbage_rarely
+from awsrel_pg.process import tune_interpreter
 
 
 def serve(channel: "Channel[Any, Any]", index_descriptor: int) -> None:
@@ -41,6 +41,6 @@ def _end_with_main_process() -> None:
 if __name__ == "__main__":
     logging.disable()  # the main process reports failures
     threading.Thread(target=_end_with_main_process, daemon=True).start()
-    collect_garbage_rarely()
+    tune_interpreter()
     with suppress(EOFError, ConnectionError):
         serve(Channel(int(sys.argv[1])), int(sys.argv[2]))

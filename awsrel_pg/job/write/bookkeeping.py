@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.job.read.plan import Plan
-from awsrel_pg.job.read.survey import Survey, place_lines
+from awsrel_pg.job.read.survey import Survey, packed_places
 from awsrel_pg.job.settings import Scope
 from awsrel_pg.job.state import Fingerprints, Stored, StoredSurvey
 from awsrel_pg.job.write.statements import as_arrays, execute
@@ -27,7 +27,7 @@ def record_tables(
 
 def record_surveys(connection: Connection, scope: Scope, plan: Plan, stored: Stored) -> None:
     surveys = {
-        (name, group): StoredSurvey(table.rules_hash, table.index_hash, place_lines(table.syncs_of(group)))
+        (name, group): StoredSurvey(table.rules_hash, table.index_hash, packed_places(table.syncs_of(group)))
         for name, table in plan.tables.items()
         for group in table.groups_to_scan
     }
@@ -35,7 +35,7 @@ def record_surveys(connection: Connection, scope: Scope, plan: Plan, stored: Sto
     kept = as_arrays(["tables", "groups"], still_true)
     execute(connection, "forget_surveys", scope, unchanged_groups=plan.unchanged_groups, **kept)
     with connection.cursor().copy("copy awsrel_surveys from stdin (format binary)") as copy:
-        copy.set_types(["text", "text", "int2", "int2", "text", "text", "text"])
+        copy.set_types(["text", "text", "int2", "int2", "text", "text", "bytea"])
         for key in surveys.keys() - still_true:
             copy.write_row((*key, *scope.slots, *surveys[key]))
 

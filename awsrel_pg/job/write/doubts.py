@@ -6,6 +6,7 @@ from typing import Any
 from psycopg import Cursor
 from psycopg.types.json import Jsonb
 
+from awsrel_pg.db.connection import Connection
 from awsrel_pg.job.read import sources, syncs
 from awsrel_pg.job.read.plan import Plan
 
@@ -15,7 +16,8 @@ FEW_ROWS = 3  # A table that loses fewer than this in one place, even its last o
 class DoubtWriter:
     """`execute` runs a query of sql/queries/ by its name."""
 
-    def __init__(self, execute: Callable[..., Cursor[Any]], plan: Plan) -> None:
+    def __init__(self, execute: Callable[..., Cursor[Any]], reader: Connection, plan: Plan) -> None:
+        self._reader = reader
         self._execute, self._plan, self._sources = execute, plan, sources.current_sources(plan)
         self._clean_tables: dict[str, set[str]] = {}
         self._doubts = list(sources.group_doubts(plan.sync_groups))
@@ -30,7 +32,7 @@ class DoubtWriter:
             for source in self._sources
         }
         for source in self._sources:
-            self._doubts += sources.half_written(source, sizes[source.name], self._plan)
+            self._doubts += sources.half_written(self._reader, source, sizes[source.name], self._plan)
         described = [
             {
                 "source_name": source.name,
@@ -50,7 +52,7 @@ class DoubtWriter:
         ((has_losses,),) = self._execute(
             "syncs/losses",
             latest=Jsonb({source.name: source.latest for source in self._sources}),
-            before_history=Jsonb(sources.losses_in_earlier_sync(self._plan) if is_first else []),
+            before_history=Jsonb(sources.losses_in_earlier_sync(self._reader, self._plan) if is_first else []),
             confirmed=sorted(self._plan.sync_groups.confirmed),
             pass_id=pass_id,
             is_shard=is_shard,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from psycopg import sql
 
+from awsrel_pg.db.background import Background
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.job.changes import Changes
@@ -13,7 +14,7 @@ from awsrel_pg.job.read.plan import Plan
 from awsrel_pg.job.settings import Scope
 from awsrel_pg.job.workers.output import EDGE_COLUMNS, GAP_COLUMNS, RESOURCE_COLUMNS, Output
 from awsrel_pg.job.write.copying import copy_in_turns, deferred_indexes
-from awsrel_pg.job.write.statements import Background, as_arrays, execute, is_quicker_by_index, statement
+from awsrel_pg.job.write.statements import as_arrays, execute, is_quicker_by_index, statement
 from awsrel_pg.schema.install import EDGE_TABLE
 
 MIN_WAVE_ROWS = 3_000
@@ -47,18 +48,22 @@ def fill(connection: Connection, scope: Scope, outputs: Iterable[Output], *, is_
 class Merge:
     """Writes only what differs from the stored. It does so in waves, while the scan goes on."""
 
-    def __init__(self, writer: Background, scope: Scope, plan: Plan, changes: Changes) -> None:
-        self._writer, self._connection = writer, writer.connection
-        self._scope, self._plan, self._changes = scope, plan, changes
+    def __init__(self, writer: Background, scope: Scope, plan: Plan) -> None:
+        self._writer, self._connection, self._scope, self._plan = writer, writer.connection, scope, plan
         self._added = self._removed = 0
         writer.start(lambda: execute(self._connection, "stage", scope))
 
+    def start_removing(self, changes: Changes) -> None:
+        """Deletes the rows that have gone, which need not wait for the scan."""
+        tables = changes.tables.items()
+        gone = [(name, group, ",".join(ids)) for name, table in tables for group, ids in table.gone.items()]
+        if gone or changes.emptied:
+            listed = as_arrays(["tables", "groups", "ids"], gone)
+            emptied = as_arrays(["emptied_tables", "emptied_groups"], sorted(changes.emptied))
+            self._writer.start(partial(self._remove, "list_gone_rows", **listed, **emptied))
+
     def changed_rows(self, outputs: Iterable[Output]) -> Written:
         """Merges the outputs of the rows that may have changed."""
-        tables = self._changes.tables.items()
-        gone = [(name, group, ids) for name, table in tables for group, ids in table.gone.items()]
-        if gone or self._changes.emptied:
-            self._writer.start(partial(self._wave, [], gone=gone, scanned_whole=self._changes.emptied))
         wave: list[Output] = []
         rows = size = 0
         for output in outputs:
@@ -70,54 +75,48 @@ class Merge:
                 self._writer.start(partial(self._wave, wave))
                 wave, rows, size = [], 0, 0
         self._writer.wait()
-        self._wave(wave, scanned_whole=[(name, group) for name, table in tables for group in table.whole_groups])
-        return self._finish()
+        self._wave(wave)
+        execute(self._connection, "list_new_rows", self._scope)
+        return Written(self._added, self._removed)
 
     def every_row(self, outputs: Iterable[Output], kept_tables: list[str]) -> Written:
         """Checks every stored edge against a scan of every row, whoever wrote it, but for those of the kept tables."""
         self._writer.wait()
         execute(self._connection, "remove_gaps", self._scope)
-        self._wave(outputs, kept_tables=kept_tables)
-        return self._finish()
+        self._copy(outputs)
+        self._remove("list_unmet_rows")
+        self._merge("stored_in_scope", kept=kept_tables, **self._described("awsrel_staged_resources"))
+        return Written(self._added, self._removed)
 
-    def _wave(
-        self,
-        outputs: Iterable[Output],
-        *,
-        gone: Sequence[tuple[str, str, str]] = (),
-        scanned_whole: Sequence[tuple[str, str]] = (),
-        kept_tables: list[str] | None = None,
-    ) -> None:
-        """Stages some outputs and the rows that have gone, and merges them into the stored tables.
+    def _wave(self, outputs: Sequence[Output]) -> None:
+        self._copy(outputs)
+        if not all(output.is_new for output in outputs):
+            self._merge("stored_of_staged", **self._described("awsrel_staged_resources"))
 
-        A stored row has gone if it is listed in `gone`, or if no wave has met it though its table and group were
-        `scanned_whole`. With `kept_tables` the outputs are those of every row, and every stored edge is checked.
-        """
-        connection, scope, is_full = self._connection, self._scope, kept_tables is not None
-        self._added += copy_in_turns(connection, _new_or_staged(outputs), _COLUMNS, freeze=False)[EDGE_TABLE]
-        staged = execute(
-            connection,
-            "stage_gone",
-            scope,
-            full=is_full,
-            **as_arrays(["gone_tables", "gone_groups", "gone_ids"], gone),
-            **as_arrays(["whole_tables", "whole_groups"], scanned_whole),
-        )
-        ((groups, rows),) = staged.set_result(-1)
-        if not rows and not is_full:
-            return
-        values = {"groups": groups, "by_index": is_quicker_by_index(rows, self._plan), "kept": kept_tables}
-        stored = statement("stored_in_scope" if is_full else "stored_of_staged", scope, **values)
+    def _copy(self, outputs: Iterable[Output]) -> None:
+        self._added += copy_in_turns(self._connection, _new_or_staged(outputs), _COLUMNS, freeze=False)[EDGE_TABLE]
+
+    def _remove(self, listing: str, **values: object) -> None:
+        """`listing` is the statement that lists the rows."""
+        execute(self._connection, listing, self._scope, **values)
+        described = self._described("awsrel_gone_rows")
+        self._removed += execute(self._connection, "remove_gone_rows", self._scope, **described).rowcount
+
+    def _merge(self, stored_edges: str, **values: object) -> None:
+        """Makes the stored rows equal to the staged. `stored_edges` is the query of the edges to compare."""
+        stored = statement(stored_edges, self._scope, **values)
         merging = [
-            statement(f"merge_{name}", scope, stored=stored, **values) for name in ("edges", "resources", "gaps")
+            statement(f"merge_{name}", self._scope, stored=stored, **values) for name in ("edges", "resources", "gaps")
         ]
-        results = connection.execute(sql.SQL(";\n").join([*merging, query("run/unstage")])).results()
+        results = self._connection.execute(sql.SQL(";\n").join([*merging, query("run/unstage")])).results()
         _, removed, _, added, *_ = (result.rowcount for result in results)
         self._added, self._removed = self._added + added, self._removed + removed
 
-    def _finish(self) -> Written:
-        execute(self._connection, "list_new_rows", self._scope)
-        return Written(self._added, self._removed)
+    def _described(self, table: str) -> dict[str, object]:
+        """Notes a temporary table's rows as changed, and returns what the statements about them have to know."""
+        described = execute(self._connection, "describe_rows", self._scope, rows=sql.Identifier(table))
+        ((groups, rows),) = described.set_result(-1)
+        return {"groups": groups, "by_index": is_quicker_by_index(rows, self._plan)}
 
 
 def analyze(connection: Connection, scope: Scope, written: Written, edges: int) -> None:

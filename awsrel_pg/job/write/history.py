@@ -21,12 +21,13 @@ from awsrel_pg.rules.unused import kind_rows
 
 
 def update(
-    connection: Connection, run_id: int, plan: Plan, slots: Slots, group: str | None, *, filled: bool, code: str
+    connection: Connection, reader: Connection, run_id: int, plan: Plan, scope: Scope, *, filled: bool, code: str
 ) -> int:
     """Returns the pass. `filled` if the run's scope had no edges, so that all of them are new."""
+    group = scope.sync_group
 
     def execute(name: str, **values: object) -> Cursor[Row]:
-        return connection.execute(query(name).format(run=run_id, **Scope(slots, group).parameters, **values))
+        return connection.execute(query(name).format(run=run_id, **scope.parameters, **values))
 
     execute("syncs/groups", groups=Jsonb(_written_groups(connection, plan.sync_groups, group)))
     estate = plan.estate
@@ -52,13 +53,13 @@ def update(
         if group not in (None, name)
     ]
     ((pass_id, has_earlier_pass),) = execute("history/begin", code=code, synced=Jsonb(synced))
-    doubt_writer = DoubtWriter(execute, plan)
+    doubt_writer = DoubtWriter(execute, reader, plan)
     doubt_writer.write_sources()
     if has_earlier_pass:
         ((turned, current),) = execute("history/turned_groups").set_result(-1)
         execute("history/changes", filled=filled, turned=turned)
         execute("history/rows", filled=filled, turned=turned, current=current)
-    doubt_writer.write_doubts(pass_id=pass_id, is_first=not has_earlier_pass, is_shard=slots != Slots())
+    doubt_writer.write_doubts(pass_id=pass_id, is_first=not has_earlier_pass, is_shard=scope.slots != Slots())
     execute("history/finish")
     return int(pass_id)
 

@@ -1,11 +1,7 @@
 """Running the statements in sql/queries/run on the writer's connection."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, suppress
-from typing import Any, TypeVar
+from collections.abc import Sequence
 
-import psycopg
 from psycopg import Cursor, sql
 
 from awsrel_pg.db.connection import Connection
@@ -15,8 +11,6 @@ from awsrel_pg.job.read.plan import Plan
 from awsrel_pg.job.settings import Scope
 
 MAX_SHARE_BY_INDEX = 0.25
-
-T = TypeVar("T")
 
 
 def statement(name: str, scope: Scope, **values: object) -> sql.Composed:
@@ -35,38 +29,4 @@ def as_arrays(names: Sequence[str], rows: Sequence[Sequence[object]]) -> dict[st
 
 def is_quicker_by_index(rows: int, plan: Plan) -> bool:
     """Whether to find this many rows' edges by their ids. An id leads to its edges in every sync group."""
-    groups = len({sync.group for table in plan.tables.values() for sync in table.counting})
-    return rows * groups <= MAX_SHARE_BY_INDEX * sum(table.rows for table in plan.tables.values())
-
-
-class Background(ExitStack):
-    """Does jobs on a connection, in order, while the run goes on. Nothing else may use it until they are done."""
-
-    def __init__(self, connection: Connection) -> None:
-        super().__init__()
-        self.connection = connection
-        self._thread = self.enter_context(ThreadPoolExecutor(1))
-        self._jobs: list[Future[Any]] = []
-        self.callback(self._cancel)
-
-    def start(self, job: Callable[[], T]) -> Future[T]:
-        self._jobs.append(started := self._thread.submit(job))
-        return started
-
-    @property
-    def is_busy(self) -> bool:
-        """Raises the error of a job that failed."""
-        while self._jobs and self._jobs[0].done():
-            self._jobs.pop(0).result()
-        return bool(self._jobs)
-
-    def wait(self) -> None:
-        while self.is_busy:
-            wait(self._jobs[:1])
-
-    def _cancel(self) -> None:
-        self._thread.shutdown(wait=False, cancel_futures=True)
-        while running := [job for job in self._jobs if job.running()]:
-            with suppress(psycopg.Error):
-                self.connection.cancel_safe()
-            wait(running, timeout=0.1)
+    return rows * len(plan.groups) <= MAX_SHARE_BY_INDEX * plan.rows

@@ -1,10 +1,9 @@
--- Sets some of a table's rows beside what is stored for them. For each sync group it returns how many are stored,
--- the ids of those that are new or changed (NULL if they are too many to list), and the ids of those that have gone.
+-- Sets some of a table's rows beside what is stored for them. For each sync group it returns the ids of those that are
+-- new or changed (NULL if they are too many to list), and the ids of those that have gone.
 select sync_group,
-       count(*) filter (where synced.cq_id is not null and stored.cq_id is not null),
        case when count(*) filter (where is_changed) <= {limit}
             then coalesce(string_agg(synced.cq_id::text, ',') filter (where is_changed), '') end,
-       (array_agg(stored.cq_id) filter (where synced.cq_id is null))::text
+       string_agg(stored.cq_id::text, ',') filter (where synced.cq_id is null)
 from (select {id} as cq_id, {group} as sync_group, {digest} as digest from {rows} {by_node} offset 0) synced
 full join (
     select cq_id, sync_group, digest

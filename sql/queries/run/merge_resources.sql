@@ -1,4 +1,4 @@
--- Replaces the rows that changed, and drops those that have gone.
+-- Replaces the rows that changed.
 create temporary table awsrel_resource_differences on commit drop as
 select r.cq_id as stored_id, row(s.*)::awsrel_resources as staged
 from awsrel_staged_resources s
@@ -21,7 +21,7 @@ insert into awsrel_replaced_resources table replaced;
 
 with inserted as (
     insert into awsrel_resources
-    select (staged).* from awsrel_resource_differences where (staged).digest is not null
+    select (staged).* from awsrel_resource_differences
     returning *
 )
 insert into awsrel_inserted_resources table inserted

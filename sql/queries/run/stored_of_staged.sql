@@ -1,4 +1,4 @@
--- The edges of the rows that changed or vanished.
+-- The edges of the rows that changed.
 select e.ctid as tuple_id, e.*
 from aws_resource_relationships e
 join awsrel_staged_resources r

@@ -10,6 +10,9 @@ alter table awsrel_resources
     add column counts text;  -- what the row adds to a run's summary
 alter table awsrel_resources rename column answers to checksum;  -- of what its lookups found
 
+drop index awsrel_resources_by_table;
+create index awsrel_resources_by_table on awsrel_resources (table_name, sync_group, place);
+
 -- Each table's survey, as the run that last wrote a range of slots took it.
 create table awsrel_surveys (
     table_name text collate "C" not null,
@@ -18,7 +21,7 @@ create table awsrel_surveys (
     last_slot smallint not null,
     rules_hash text not null,
     index_hash text not null,
-    places text not null,
+    places bytea not null,
     primary key (table_name, sync_group, first_slot, last_slot)
 );
 alter table awsrel_surveys alter column places set storage external;  -- checksums do not compress
