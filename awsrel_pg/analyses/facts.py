@@ -136,11 +136,12 @@ class Reader:
 
 @dataclass(frozen=True)
 class Changes:
-    """What a run changed. The temporary table awsrel_changed_rows (table_name, cq_id, sync_group) lists the rows."""
+    """What a run changed."""
 
     pass_id: int  # The same for all the shards of one run.
-    tables: frozenset[str]  # The synced tables in which a row is new, changed or gone.
-    is_everything: bool  # Rows that are not listed may differ too: a first run, or a sync group superseded.
+    tables: frozenset[str]  # The synced tables in which a row was scanned or has gone.
+    groups: frozenset[str]  # The sync groups of those rows.
+    is_everything: bool  # Nothing stored can be relied on: it is a first or a full run, or the rules have changed.
     catalog: Catalog  # With the user's rules, and what the run learned of unknown tables.
 
 

@@ -87,8 +87,10 @@ def _readers() -> list[Reader]:
 def _lend_names(connection: Connection, changes: Changes) -> None:
     for lent in load_address_catalog().lent_names:
         tables = {"borrower": f"aws_{lent.borrower}", "lender": f"aws_{lent.lender}"}
-        if changes.is_everything or not changes.tables.isdisjoint(tables.values()):
-            connection.execute(query("derive/lend_names"), tables | {"field": lent.field})
+        if not changes.tables.isdisjoint(tables.values()):
+            connection.execute(
+                query("derive/lend_names"), tables | {"field": lent.field, "groups": list(changes.groups)}
+            )
 
 
 ANALYSIS = Analysis("states", (STATES, ACCOUNT_NAMES), _readers, link=_lend_names)

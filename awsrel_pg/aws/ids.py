@@ -23,7 +23,11 @@ _digest = type(sha256()).digest
 def cq_id(key: Mapping[str, str | None]) -> str:
     """The id of a row with this key, whose values are spelled as CloudQuery prints them."""
     text = "".join([name + ("(null)" if value is None else value) for name, value in sorted(key.items())])
-    digits = _hashed([text])[0].hex()
+    return uuid_text(_hashed([text])[0])
+
+
+def uuid_text(packed: bytes) -> str:
+    digits = packed.hex()
     return f"{digits[:8]}-{digits[8:12]}-{digits[12:16]}-{digits[16:20]}-{digits[20:]}"
 
 

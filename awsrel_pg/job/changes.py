@@ -11,12 +11,13 @@ rules. If a table's rules changed, all of it is scanned. Otherwise the search na
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from psycopg import sql
 
 from awsrel_pg.db.snapshot import Row, SyncedTable
 from awsrel_pg.job.read.plan import Plan, TablePlan
-from awsrel_pg.job.read.selects import Selection, Selects
+from awsrel_pg.job.read.selects import Node, Selection, Selects
 from awsrel_pg.job.read.survey import packed_places, place_checksums
 from awsrel_pg.job.settings import Scope
 from awsrel_pg.job.state import Stored
@@ -28,13 +29,28 @@ MIN_ROWS_TO_PICK = 1_000  # This many are picked out however small the table is.
 Places = list[int] | None  # None stands for all.
 
 
+def _ids_by_group() -> dict[str, set[str]]:
+    return defaultdict(set)
+
+
 @dataclass
 class TableChanges:
     """The rows of one table that need a scan, and those that have gone, by sync group."""
 
     whole_groups: list[str] = field(default_factory=list)  # All their rows need a scan.
-    ids: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    gone: dict[str, list[str]] = field(default_factory=dict)
+    ids: dict[str, set[str]] = field(default_factory=_ids_by_group)  # New rows, and those whose cells changed.
+    dependants: dict[str, set[str]] = field(default_factory=_ids_by_group)  # Only what they refer to changed.
+    gone: dict[str, set[str]] = field(default_factory=_ids_by_group)
+
+
+class Listing(NamedTuple):
+    """Some stored rows, as run/list_rows.sql takes them."""
+
+    by_id: list[tuple[str, str, str]]  # A table, a sync group, and ids with commas between them.
+    whole: list[tuple[str, str]]  # A table and a sync group.
+
+    def tables_and_groups(self) -> set[tuple[str, str]]:
+        return {(name, group) for name, group, _ in self.by_id}.union(self.whole)
 
 
 @dataclass
@@ -47,8 +63,35 @@ class Changes:
         for name, table in self.tables.items():
             if table.whole_groups:
                 yield Selection(name, scope.slots, table.whole_groups, is_new=self.is_new)
-            if nodes := [(cq_id, group) for group, ids in table.ids.items() for cq_id in ids]:
+            if nodes := _nodes(table.ids):
                 yield Selection(name, scope.slots, list(table.ids), nodes, is_new=self.is_new)
+            if nodes := _nodes(table.dependants):
+                yield Selection(name, scope.slots, list(table.dependants), nodes, is_new=False, keeps_facts=True)
+
+    def gone(self) -> Listing:
+        by_id = [row for name, table in self.tables.items() for row in _listed(name, table.gone)]
+        return Listing(by_id, sorted(self.emptied))
+
+    def with_outdated_facts(self) -> Listing:
+        """The rows that have gone, and those whose facts the scan reads again."""
+        by_id, whole = self.gone()
+        for name, table in self.tables.items():
+            by_id += _listed(name, table.ids)
+            whole += [(name, group) for group in table.whole_groups]
+        return Listing(by_id, whole)
+
+    def tables_and_groups(self) -> set[tuple[str, str]]:
+        """Those in which a row is scanned or has gone."""
+        with_dependants = [(name, group) for name, table in self.tables.items() for group in table.dependants]
+        return self.with_outdated_facts().tables_and_groups().union(with_dependants)
+
+
+def _nodes(ids: Mapping[str, set[str]]) -> list[Node]:
+    return [(cq_id, group) for group, held in ids.items() for cq_id in held]
+
+
+def _listed(table: str, ids: Mapping[str, set[str]]) -> list[tuple[str, str, str]]:
+    return [(table, group, ",".join(held)) for group, held in ids.items()]
 
 
 def everything(plan: Plan, *, is_new: bool) -> Changes:
@@ -110,7 +153,7 @@ class Comparison:
                 if changed:
                     changes.ids[group].update(changed.split(","))
                 if gone:
-                    changes.gone[group] = gone.split(",")
+                    changes.gone[group].update(gone.split(","))
         return self._changes
 
     def _of_digests(self, table: TablePlan, groups: dict[str, Places]) -> sql.Composable:

@@ -6,8 +6,8 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import accumulate, compress, count
 from typing import NamedTuple
-from uuid import UUID
 
+from awsrel_pg.aws.ids import uuid_text
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.job.changes import Changes
@@ -56,10 +56,12 @@ def add_dependants(
         if keys is not None and keys.isdisjoint(hashes):
             continue
         ends = [0, *accumulate(_numbers("i", lengths))]
-        checksums = _numbers("q", packed_checksums)
+        checksums, changed = _numbers("q", packed_checksums), {*table.ids.get(group, ()), *table.gone.get(group, ())}
         for row in range(len(checksums)) if keys is None else _rows_that_looked_up(keys, hashes, ends):
             if is_volatile or index.checksum(lookups[ends[row] : ends[row + 1]]) != checksums[row]:
-                table.ids[group].add(str(UUID(bytes=ids[16 * row : 16 * row + 16])))
+                cq_id = uuid_text(ids[16 * row : 16 * row + 16])
+                if cq_id not in changed:
+                    table.dependants[group].add(cq_id)
 
 
 def _rows_that_looked_up(keys: set[int], hashes: Iterable[int], ends: list[int]) -> set[int]:

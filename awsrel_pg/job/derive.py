@@ -13,7 +13,7 @@ from awsrel_pg.db.snapshot import SyncedTable
 from awsrel_pg.job.settings import Scope
 from awsrel_pg.job.workers.facts import ROW_COLUMNS, UNREAD_ROWS, FactBatch, readable_columns, readers_of
 from awsrel_pg.job.write.copying import Spool, deferred_indexes
-from awsrel_pg.rules.facts import Catalog
+from awsrel_pg.job.write.statements import analyze_grown
 
 
 class Derivation:
@@ -29,19 +29,18 @@ class Derivation:
                 self._keys[table].add(key)
                 self._spool.add(table, data)
 
-    def write(self, pass_id: int, catalog: Catalog, *, is_everything: bool, is_new: bool) -> None:
-        """Replaces the facts of the rows in awsrel_changed_rows, or with `is_everything` all those in the run's scope.
+    def write(self, changes: Changes, *, is_everything: bool, is_new: bool) -> None:
+        """Replaces the facts of the rows in awsrel_outdated_rows, or with `is_everything` all those in the run's scope.
 
         `is_new` if this transaction created the tables.
         """
-        started = self._connection.execute(query("derive/begin").format(pass_id=pass_id))
-        ((changed_tables, groups_turned),) = started.set_result(-1)
+        self._connection.execute(query("derive/begin").format(pass_id=changes.pass_id))
         tables = [UNREAD_ROWS, *(table for analysis in all_analyses() for table in analysis.tables)]
         own = [table for table in tables if isinstance(table, FactTable)]
         shared = [table for table in tables if isinstance(table, SharedTable)]
         filled = [table for table in tables if table.name in self._spool]
 
-        shrunk = self._remove(own, pass_id, is_everything=is_everything)
+        shrunk = self._remove(own, changes, is_everything=is_everything)
         for table in shared:
             self._remove_shared(table)
         with deferred_indexes(self._connection, [table.name for table in filled if is_new]):
@@ -51,19 +50,21 @@ class Derivation:
         for table in shared:
             if any(user in shrunk for user, _ in table.used_by):
                 self._remove_unused(table)
-        self._analyze([table.name for table in filled], is_new=is_new)
+        analyze_grown(self._connection, [table.name for table in filled], is_new=is_new)
 
-        changes = Changes(pass_id, frozenset(changed_tables), is_everything or groups_turned, catalog)
         for analysis in all_analyses():
             if analysis.link:
                 analysis.link(self._connection, changes)
 
-    def _remove(self, tables: Sequence[FactTable], pass_id: int, *, is_everything: bool) -> set[FactTable]:
+    def _remove(self, tables: Sequence[FactTable], changes: Changes, *, is_everything: bool) -> set[FactTable]:
         """Returns the tables from which a fact was deleted."""
-        values = {"pass_id": pass_id, "is_everything": is_everything, **self._scope.parameters}
+        values = {"pass_id": changes.pass_id, "groups": sorted(changes.groups), **self._scope.parameters}
         statements = [
             query("derive/remove_facts").format(
-                table=sql.Identifier(table.name), keeps_previous=table.keeps_previous, **values
+                table=sql.Identifier(table.name),
+                keeps_previous=table.keeps_previous,
+                is_everything=is_everything,
+                **values,
             )
             for table in tables
         ]
@@ -85,10 +86,6 @@ class Derivation:
         ]
         statement = sql.SQL("delete from {} s where {}")
         self._connection.execute(statement.format(sql.Identifier(table.name), sql.SQL(" and ").join(unused)))
-
-    def _analyze(self, tables: Sequence[str], *, is_new: bool) -> None:
-        stale = self._connection.execute(query("derive/stale_statistics"), [tables, is_new]).fetchall()
-        self._connection.execute("; ".join(statement for (statement,) in stale))
 
 
 def record_inputs(

@@ -101,8 +101,8 @@ def _update(request: Request, writer: Connection, reader: Connection, start: Sta
         changed_keys = stages.index_targets(changes)
         stages.add_dependants(changes, changed_keys)
         summary = stages.write_edges(stages.scan(changes), changes)
-        stages.record_history(summary)
-        stages.derive()
+        stages.record_history(summary, changes)
+        stages.derive(changes)
         summary = stages.record_state(summary)
     request.announce("Committing")
     return summary

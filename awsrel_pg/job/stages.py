@@ -2,9 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
+from awsrel_pg.analyses import facts
 from awsrel_pg.db.background import Background
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.locks import Patience, lock_finishing
@@ -39,8 +42,11 @@ class Stages(ExitStack):
         self._request, self._writer, self._reader, self._start = request, writer, reader, start
         self._scope, self._stored = request.scope, start.stored
         self._is_incremental = start.is_trusted and not start.stored.is_empty
+        last = start.stored.fingerprints
+        # The last run wrote the same slots, with the same rules and settings.
+        self._follows_last_run = self._is_incremental and last is not None and last.inputs == start.fingerprints.inputs
         self._written: dict[str, dict[str, changes.Places]] = {}
-        self._lookups: list[dependants.StoredLookups] = []
+        self._lookups: Future[list[dependants.StoredLookups]] | None = None
 
     def plan(self) -> None:
         """Learns what the catalog lacks, and decides which rows count."""
@@ -65,6 +71,9 @@ class Stages(ExitStack):
         if self._start.is_first:
             self._background.start(lambda: install.migrate(self._writer, self._start.schema, Patience.BRIEF))
         self._background.start(lambda: execute(self._writer, "writer_settings", self._scope))
+        if self._is_incremental:
+            reading = partial(dependants.stored_lookups, self._writer, self._plan, self._scope, self._stored)
+            self._lookups = self._background.start(reading)
         if self._written and not self._request.dry_run:
             restamp = restamping(self._reader, self._plan, self._scope, self._written)
             self._background.start(lambda: self._writer.execute(restamp))
@@ -75,14 +84,12 @@ class Stages(ExitStack):
         """Python does what it can for the later stages while PostgreSQL answers."""
         if not self._is_incremental:
             return changes.everything(self._plan, is_new=self._stored.is_empty)
-        reader, plan, scope, stored = self._reader, self._plan, self._scope, self._stored
-        self._targets.load(reader, stored)
-        with Background(reader) as reading:
-            lookups = reading.start(lambda: dependants.stored_lookups(reader, plan, scope, stored))
-            comparison = changes.Comparison(self._tasks, stored, scope, self._written)
-            compared = reading.start(lambda: read_each(reader, comparison.queries))
+        self._targets.load(self._reader, self._stored)
+        comparison = changes.Comparison(self._tasks, self._stored, self._scope, self._written)
+        with Background(self._reader) as reading:
+            compared = reading.start(lambda: read_each(self._reader, comparison.queries))
             self._targets.writer.chain()
-            self._lookups, changed = lookups.result(), comparison.changes(compared.result())
+            changed = comparison.changes(compared.result())
         self._merge.start_removing(changed)
         return changed
 
@@ -95,8 +102,9 @@ class Stages(ExitStack):
         return self._targets.build(self._pool.stream(Tasks.index_rows, list(self._targets.selections())))
 
     def add_dependants(self, changed: Changes, changed_keys: set[int] | None) -> None:
-        dependants.add_dependants(changed, self._lookups, self._tasks.index, changed_keys)
-        self._lookups = []
+        if self._lookups:
+            dependants.add_dependants(changed, self._lookups.result(), self._tasks.index, changed_keys)
+            self._lookups = None
 
     def scan(self, changed: Changes) -> Iterator[Output]:
         """Scans as the outputs are asked for."""
@@ -143,14 +151,13 @@ class Stages(ExitStack):
 
     def _total(self) -> Counter[str]:
         """What all the rows in the run's scope add to its summary."""
-        last, inputs = self._stored.fingerprints, self._start.fingerprints.inputs
-        if not (self._is_incremental and self._stored.summary and last and last.inputs == inputs):
+        if not (self._follows_last_run and self._stored.summary):
             return counts.total(execute(self._writer, "stored_counts", self._scope))
         total = counts.in_summary(self._stored.summary)
         total.update(counts.total(execute(self._writer, "changed_counts", self._scope)))
         return total
 
-    def record_history(self, summary: Summary) -> None:
+    def record_history(self, summary: Summary, changed: Changes) -> None:
         """From here on the run writes to tables that all shards share, so they take turns."""
         request, start, scope = self._request, self._start, self._scope
         lock_finishing(self._writer, start.schema)
@@ -163,15 +170,21 @@ class Stages(ExitStack):
             self._plan,
             scope,
             filled=self._stored.is_empty,
+            may_repeat=not self._is_incremental or len({group for _, group in changed.tables_and_groups()}) > 1,
             code=request.code_fingerprint,
         )
 
-    def derive(self) -> None:
-        start = self._start
+    def derive(self, changed: Changes) -> None:
+        start, touched = self._start, changed.tables_and_groups()
         derive.record_inputs(self._writer, start.survey.tables, start.sources, self._request.settings.skip_columns)
-        self._derivation.write(
-            self._pass_id, self._plan.estate.catalog, is_everything=not self._is_incremental, is_new=start.is_first
+        described = facts.Changes(
+            self._pass_id,
+            tables=frozenset(name for name, _ in touched),
+            groups=frozenset(group for _, group in touched),
+            is_everything=not self._follows_last_run,
+            catalog=self._plan.estate.catalog,
         )
+        self._derivation.write(described, is_everything=not self._is_incremental, is_new=start.is_first)
 
     def record_state(self, summary: Summary) -> Summary:
         """Notes what the next run needs in order to do less."""

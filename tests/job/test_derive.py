@@ -28,8 +28,8 @@ def linked(db, dsn, monkeypatch):
     """Installs the analysis, and returns the changes that its link step is told of."""
     told = []
 
-    def link(connection, changes):
-        told.append((changes.tables, changes.is_everything, connection.execute("table awsrel_changed_rows").rowcount))
+    def link(_connection, changes):
+        told.append((changes.tables, changes.is_everything))
 
     readers = [
         Reader("aws_sqs_queues", ("port", "is_open", "address"), read_queue, optional=("note",)),
@@ -67,8 +67,25 @@ def test_a_change_in_a_column_of_any_type_is_seen(db, dsn, linked):
         assert set(db.execute(held)) == set(
             db.execute("select right(arn, 1), port, is_open, address from aws_sqs_queues")
         )
-    assert [told[1:] for told in linked] == [(True, 0), (False, 1), (False, 1), (False, 1)]
-    assert linked[-1][0] == {"aws_sqs_queues"}
+    assert linked[1:] == [({"aws_sqs_queues"}, False)] * 3
+
+
+def test_a_link_step_is_told_of_new_rules(db, dsn, linked, tmp_path):
+    sync_queues(db, {"a": 22})
+    awsrel_pg.run(dsn)
+    (tmp_path / "rules.toml").write_text('[tables."aws_*"]\nrefs = [{ at = "note", to = "sns_topic" }]')
+    awsrel_pg.run(dsn, rules=[tmp_path / "rules.toml"])
+    assert [is_everything for _, is_everything in linked] == [True, True]
+
+
+def test_a_row_keeps_its_facts_when_only_its_target_changes(db, dsn, linked):
+    sync_queues(db, {"a": 22}, note=topic("t").cells["arn"])
+    awsrel_pg.run(dsn)
+    before = db.execute("select xmin::text, * from awsrel_ports").fetchall()
+    db.execute("delete from aws_sns_topics")
+    assert awsrel_pg.run(dsn).unjoined > 0
+    assert linked[-1] == ({"aws_sqs_queues", "aws_sns_topics"}, False)
+    assert db.execute("select xmin::text, * from awsrel_ports").fetchall() == before
 
 
 def test_the_facts_before_the_latest_sync_are_kept_for_one_sync(db, dsn, linked):

@@ -28,6 +28,7 @@ class Selection(NamedTuple):
     groups: list[str]
     nodes: list[Node] | None = None
     is_new: bool | None = None  # Whether nothing is stored for them. With None, a scan finds out for each row.
+    keeps_facts: bool = False  # Their own cells have not changed, so a scan need not read their facts.
 
 
 class Selects:

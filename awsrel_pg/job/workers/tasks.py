@@ -64,7 +64,9 @@ class Tasks(ExitStack):
                     if not plan.has_unique_ids:
                         rows, node_sizes = _by_node(rows)
                     output = reader.output.encode(rows, node_sizes)
-                    output.is_new, output.facts = is_new, reader.facts.read(rows)
+                    output.is_new = is_new
+                    if not selection.keeps_facts:
+                        output.facts = reader.facts.read(rows)
                     yield output
 
     def reader(self, name: str) -> TableReader:

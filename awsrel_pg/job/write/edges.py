@@ -9,7 +9,7 @@ from psycopg import sql
 from awsrel_pg.db.background import Background
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
-from awsrel_pg.job.changes import Changes
+from awsrel_pg.job.changes import Changes, Listing
 from awsrel_pg.job.read.plan import Plan
 from awsrel_pg.job.settings import Scope
 from awsrel_pg.job.workers.output import EDGE_COLUMNS, GAP_COLUMNS, RESOURCE_COLUMNS, Output
@@ -54,13 +54,12 @@ class Merge:
         writer.start(lambda: execute(self._connection, "stage", scope))
 
     def start_removing(self, changes: Changes) -> None:
-        """Deletes the rows that have gone, which need not wait for the scan."""
-        tables = changes.tables.items()
-        gone = [(name, group, ",".join(ids)) for name, table in tables for group, ids in table.gone.items()]
-        if gone or changes.emptied:
-            listed = as_arrays(["tables", "groups", "ids"], gone)
-            emptied = as_arrays(["emptied_tables", "emptied_groups"], sorted(changes.emptied))
-            self._writer.start(partial(self._remove, "list_gone_rows", **listed, **emptied))
+        """Deletes the rows that have gone, which need not wait for the scan. First it notes whose facts have to go."""
+        self._writer.start(partial(self._list, "awsrel_outdated_rows", changes.with_outdated_facts()))
+        gone = changes.gone()
+        if gone.by_id or gone.whole:
+            self._writer.start(partial(self._list, "awsrel_gone_rows", gone))
+            self._writer.start(self._remove_gone)
 
     def changed_rows(self, outputs: Iterable[Output]) -> Written:
         """Merges the outputs of the rows that may have changed."""
@@ -76,7 +75,6 @@ class Merge:
                 wave, rows, size = [], 0, 0
         self._writer.wait()
         self._wave(wave)
-        execute(self._connection, "list_new_rows", self._scope)
         return Written(self._added, self._removed)
 
     def every_row(self, outputs: Iterable[Output], kept_tables: list[str]) -> Written:
@@ -84,7 +82,8 @@ class Merge:
         self._writer.wait()
         execute(self._connection, "remove_gaps", self._scope)
         self._copy(outputs)
-        self._remove("list_unmet_rows")
+        execute(self._connection, "list_unmet_rows", self._scope)
+        self._remove_gone()
         self._merge("stored_in_scope", kept=kept_tables, **self._described("awsrel_staged_resources"))
         return Written(self._added, self._removed)
 
@@ -96,9 +95,12 @@ class Merge:
     def _copy(self, outputs: Iterable[Output]) -> None:
         self._added += copy_in_turns(self._connection, _new_or_staged(outputs), _COLUMNS, freeze=False)[EDGE_TABLE]
 
-    def _remove(self, listing: str, **values: object) -> None:
-        """`listing` is the statement that lists the rows."""
-        execute(self._connection, listing, self._scope, **values)
+    def _list(self, table: str, rows: Listing) -> None:
+        by_id = as_arrays(["tables", "groups", "ids"], rows.by_id)
+        whole = as_arrays(["whole_tables", "whole_groups"], rows.whole)
+        execute(self._connection, "list_rows", self._scope, listed=sql.Identifier(table), **by_id, **whole)
+
+    def _remove_gone(self) -> None:
         described = self._described("awsrel_gone_rows")
         self._removed += execute(self._connection, "remove_gone_rows", self._scope, **described).rowcount
 
@@ -113,7 +115,7 @@ class Merge:
         self._added, self._removed = self._added + added, self._removed + removed
 
     def _described(self, table: str) -> dict[str, object]:
-        """Notes a temporary table's rows as changed, and returns what the statements about them have to know."""
+        """What the statements about a temporary table's rows have to know."""
         described = execute(self._connection, "describe_rows", self._scope, rows=sql.Identifier(table))
         ((groups, rows),) = described.set_result(-1)
         return {"groups": groups, "by_index": is_quicker_by_index(rows, self._plan)}

@@ -13,6 +13,7 @@ from awsrel_pg.job.read.plan import Plan
 from awsrel_pg.job.read.syncs import SyncGroups
 from awsrel_pg.job.settings import Scope, Slots
 from awsrel_pg.job.write.doubts import DoubtWriter
+from awsrel_pg.job.write.statements import analyze_grown
 from awsrel_pg.resolve.references import TYPES
 from awsrel_pg.rules import roles
 from awsrel_pg.rules.claimable import claimable_rows
@@ -21,9 +22,20 @@ from awsrel_pg.rules.unused import kind_rows
 
 
 def update(
-    connection: Connection, reader: Connection, run_id: int, plan: Plan, scope: Scope, *, filled: bool, code: str
+    connection: Connection,
+    reader: Connection,
+    run_id: int,
+    plan: Plan,
+    scope: Scope,
+    *,
+    filled: bool,
+    may_repeat: bool,
+    code: str,
 ) -> int:
-    """Returns the pass. `filled` if the run's scope had no edges, so that all of them are new."""
+    """Returns the pass. `filled` if the run's scope had no edges, so that all of them are new.
+
+    `may_repeat` if the run may have written one edge twice: in two sync groups, or to replace somebody else's.
+    """
     group = scope.sync_group
 
     def execute(name: str, **values: object) -> Cursor[Row]:
@@ -57,8 +69,9 @@ def update(
     doubt_writer.write_sources()
     if has_earlier_pass:
         ((turned, current),) = execute("history/turned_groups").set_result(-1)
-        execute("history/changes", filled=filled, turned=turned)
+        execute("history/changes", filled=filled, turned=turned, may_cancel=may_repeat or bool(turned))
         execute("history/rows", filled=filled, turned=turned, current=current)
+        analyze_grown(connection, ["awsrel_edge_changes", "awsrel_arrived_rows", "awsrel_departed_rows"])
     doubt_writer.write_doubts(pass_id=pass_id, is_first=not has_earlier_pass, is_shard=scope.slots != Slots())
     execute("history/finish")
     return int(pass_id)

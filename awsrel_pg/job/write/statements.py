@@ -22,6 +22,12 @@ def execute(connection: Connection, name: str, scope: Scope, **values: object) -
     return connection.execute(statement(name, scope, **values))
 
 
+def analyze_grown(connection: Connection, tables: Sequence[str], *, is_new: bool = False) -> None:
+    """Renews the planner's statistics where they are out of date. `is_new` if this transaction made the tables."""
+    stale = connection.execute(query("run/stale_statistics"), [list(tables), is_new]).fetchall()
+    connection.execute("; ".join(command for (command,) in stale))
+
+
 def as_arrays(names: Sequence[str], rows: Sequence[Sequence[object]]) -> dict[str, list[object]]:
     """Some rows as an array for each column, for `unnest`."""
     return {name: [row[column] for row in rows] for column, name in enumerate(names)}

@@ -13,7 +13,8 @@ with wanted as materialized (
             and e.source_table = %(lender)s and e.source_column = %(field)s
     ), r.aliases[1]) as name
     from awsrel_resources r
-    where r.table_name = %(borrower)s and right(r.own_arn, length(r.aliases[1])) = r.aliases[1]
+    where r.table_name = %(borrower)s and r.sync_group = any(%(groups)s)
+        and right(r.own_arn, length(r.aliases[1])) = r.aliases[1]
 ), free as (
     select w.*
     from wanted w

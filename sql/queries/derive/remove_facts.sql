@@ -1,10 +1,10 @@
--- Takes the changed rows' facts out of the present, and deletes those that are no longer needed for the past.
+-- Takes the outdated rows' facts out of the present, and deletes those that are no longer needed for the past.
 -- A run that scanned everything goes by its scope, so that it also finds the facts whose rows were deleted by hand.
 with outdated as (
     select f.ctid as tuple_id, f.added_in, f.removed_in
-    from awsrel_changed_rows r
+    from awsrel_outdated_rows r
     join {table} f on (f.row_id, f.row_table, f.row_group) = (r.cq_id, r.table_name, r.sync_group)
-    where not {is_everything}
+    where not {is_everything} and f.row_group = any({groups}::text[])
     union all
     select ctid, added_in, removed_in
     from {table}

@@ -32,6 +32,14 @@ with written as (
     having sum(delta) <> 0
 ), arrived as (
     insert into awsrel_arrived_rows select {run}, table_name, cq_id, account_id, region from net where delta > 0
+), departed as materialized (
+    select table_name, cq_id
+    from net
+    where delta < 0 and not exists (
+        select from awsrel_rows(null) r
+        where (r.cq_id, r.table_name) = (net.cq_id, net.table_name) and r.sync_group = any({current}::text[])
+        offset 0
+    )
 )
 insert into awsrel_departed_rows (
     run_id, table_name, cq_id, account_id, region, own_arn, identifier, name, aliases, parent_table, parent_cq_id,
@@ -45,10 +53,5 @@ from (
     union all
     select * from awsrel_resources where sync_group = any({turned}::text[])
 ) old
-join net using (cq_id, table_name)
-where delta < 0 and not exists (
-    select from awsrel_rows(null) r
-    where (r.cq_id, r.table_name) = (old.cq_id, old.table_name) and r.sync_group = any({current}::text[])
-    offset 0
-)
+join departed using (cq_id, table_name)
 order by cq_id, table_name, sync_group desc

@@ -8,10 +8,14 @@ with losses as materialized (
     left join awsrel_sources s using (source_name)
     left join awsrel_table_facts f using (table_name)
     where l.lost > 0
-), kept_by_place as materialized (
-    select coalesce(account_id, '') as account_id, coalesce(region, '') as region, count(*) as rows
+), steady_rows as not materialized (
+    select coalesce(account_id, '') as account_id, coalesce(region, '') as region
     from awsrel_rows(null)
     where table_name not in (select table_name from awsrel_table_facts where role in ('record', 'listing'))
+), kept_by_place as materialized (
+    select account_id, region, count(*) as rows
+    from steady_rows
+    where account_id in (select account_id from losses) is true
     group by 1, 2
 ), suspects as materialized (
     select * from losses where lost >= {few_rows} and not is_vouched_for and not follows_parent
@@ -37,8 +41,11 @@ with losses as materialized (
     select table_name, account_id, region, lost, coalesce(rows, 0), since_run, lost
     from suspects left join kept_by_table using (table_name, account_id, region)
 ), totals as materialized (
+    -- The count stops once the rows are so many that the loss is a small share of them.
     select sum(lost) filter (where not is_vouched_for) as lost,
-           sum(lost) + coalesce((select sum(rows) from kept_by_place), 0) as rows_before
+           sum(lost) + (
+               select count(*) from (select from steady_rows limit (select ceil(sum(lost) / {lost_share}) from losses)) kept
+           ) as rows_before
     from losses
 ), found (table_name, account_id, region, reason, message, since_run) as (
     -- CloudQuery passes over an account whose role it cannot assume, so a clean summary does not vouch for one.

@@ -21,13 +21,13 @@ with this_run as (
     -- A first run has no history, but an earlier sync group is as good.
     select e.source_table, e.source_cq_id, e.source_column, e.target_table, e.target_cq_id
     from previous_groups g, awsrel_edges(g.sync_group) e
-    where coalesce(e.source_account_id, '') = g.account_id
+    where exists (select from previous_groups) and coalesce(e.source_account_id, '') = g.account_id
 ), watched as (
     select unnest(table_name || stand_ins || includes) as table_name from awsrel_kinds
 ), ends as (
     select used.*
     from removed e
-    join awsrel_table_facts f on f.table_name = e.source_table
+    cross join lateral (select * from awsrel_table_facts f where f.table_name = e.source_table offset 0) f
     cross join lateral (select awsrel_meaning(f, e.source_column) as meaning offset 0) field
     cross join lateral (
         select e.target_table, e.target_cq_id, e.source_table where meaning in ('uses', 'mutual')

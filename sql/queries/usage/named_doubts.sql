@@ -1,6 +1,8 @@
 -- Finds the rows that have a name on one of the lists. Few rows have any name, so all are looked at.
 with listed as materialized (
-    select distinct list, name from awsrel_detail_usage_names(awsrel_now(null)) where why is null
+    select distinct list, name
+    from (select awsrel_now(null) as moment offset 0) present, awsrel_detail_usage_names(present.moment)
+    where why is null
 ), found as materialized (
     select distinct row_id, row_table, why
     from awsrel_detail_usage_names

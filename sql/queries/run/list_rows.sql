@@ -1,0 +1,11 @@
+-- Lists some rows in a temporary table: those given by id, and all the stored rows of some tables and sync groups.
+insert into {listed}
+select table_name, unnest(string_to_array(ids, ',')::uuid[]), sync_group
+from unnest({tables}::text[], {groups}::text[], {ids}::text[]) as listed (table_name, sync_group, ids)
+union all
+select table_name, cq_id, sync_group
+from awsrel_resources
+where cardinality({whole_tables}::text[]) > 0
+    and table_name = any({whole_tables}::text[]) and sync_group = any({whole_groups}::text[])
+    and (table_name, sync_group) in (select * from unnest({whole_tables}::text[], {whole_groups}::text[]))
+    and cq_id between {first_id} and {last_id}
