@@ -2,7 +2,8 @@
 --
 -- A tie is what some VPCs have in common: a peering connection, a gateway or an appliance to which they are attached or
 -- have routes. What lies beyond a VPN, an appliance or a peered transit gateway is never synced, so all the VPCs that
--- have any of these share the tie `beyond`. If routes are missing, all VPCs share the tie `anywhere`.
+-- have any of these share the tie `beyond`. So do those with a peering connection whose other end no row gives. If
+-- routes are missing, all VPCs share the tie `anywhere`.
 
 create function awsrel_net_is_appliance(gateway text) returns boolean immutable
 return gateway like 'eni-%' or gateway like 'i-%';
@@ -27,13 +28,19 @@ begin
 end
 $$;
 
--- Whether a gateway may lead to VPCs that are not attached to it. Only a transit gateway's owner sees all that it is
--- attached to. One of its VPCs may also pass traffic on to another gateway.
+-- Whether a gateway may lead to VPCs that are not known to be attached to it. Only a transit gateway's owner sees all
+-- that it is attached to. One of its VPCs may also pass traffic on to another gateway.
 create function awsrel_net_may_lead_on(inquiry awsrel_net_inquiry, gateway text) returns boolean
 language plpgsql stable as $$
 begin
-    if gateway not like 'tgw-%' then
-        return gateway !~ '^(igw|pcx)-';
+    if gateway like 'pcx-%' then
+        -- Without its own row, it is known only to the VPCs that have a route to it. The other may use another way.
+        return (
+            select count(distinct a.vpc_id) < 2 from awsrel_detail_net_attachments(inquiry.moment) a
+            where a.gateway_id = gateway
+        );
+    elsif gateway not like 'tgw-%' then
+        return gateway not like 'igw-%';
     end if;
     return awsrel_net_setting(inquiry, gateway, 'leads_on') is not null or not exists (
         select from awsrel_detail_net_attachments(inquiry.moment) a

@@ -63,6 +63,25 @@ def test_a_verdict_can_only_become_unknown(db, dsn, left_out):
     ] == []
 
 
+@pytest.mark.parametrize("also_left_out", [(), ("aws_ec2_network_interfaces",)], ids=["alone", "with-interfaces"])
+def test_a_peering_that_only_one_end_routes_to_may_lead_anywhere(db, dsn, also_left_out):
+    estate = Estate()
+    targets, unanswering = [], []
+    for out, back in (("vgw", "pcx"), ("pcx", "vgw"), ("pcx", "pcx"), ("pcx", "tgw")):
+        here, there = estate.vpc(), estate.vpc()
+        there_and_back = [estate.peer(here, there) if kind == "pcx" else estate.new_id(kind) for kind in (out, back)]
+        public = here.subnet(public=True).route(there.cidr, there_and_back[0])
+        balancer = here.balancer("app", [public], [here.open])
+        targets.append(there.subnet().route(here.cidr, there_and_back[1]).instance())
+        unanswering.append(there.subnet().instance())
+        balancer.listen(443, balancer.forward(targets[-1].address, unanswering[-1].address, kind="ip"))
+    estate.load(dsn, without=("aws_ec2_vpc_peering_connections", *also_left_out))
+    rows, listed = [reach(db, "internet", target, 8080) for target in targets], exposed(db)
+    assert [row["verdict"] for row in rows] == ["unknown"] * 4
+    assert [exposed_verdict(listed, row["identifier"], 8080) for row in rows] == ["unknown"] * 4
+    assert [reach(db, "internet", target, 8080)["verdict"] for target in unanswering] == ["blocked"] * 4
+
+
 def test_a_row_of_the_wrong_shape_is_unknown_and_listed(db, dsn):
     estate = Estate()
     vpc = estate.vpc()
