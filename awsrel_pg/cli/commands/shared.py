@@ -39,6 +39,8 @@ HEADINGS = {
     "network": "Anyone at {}",
     "unknown": "Unknown",
 }
+# The policies in these tables cover a whole service, of which a row's `table` is only one type.
+SERVICES = {"aws_organization_resource_policies": "The organisation", "aws_xray_resource_policies": "Anything in X-Ray"}
 
 
 def shared(
@@ -75,7 +77,7 @@ def _lines(answer: "Answer", rows: list["Row"]) -> Iterator[Line]:
     for row in rows:
         if kind == "unknown":
             what = names.located(answer, row) if row["cq_id"] else f"Any {type_name(row['table'])}"
-            yield Line(what, row["conditions"][0], indent="  ")
+            yield Line(SERVICES.get(row["identifier"], what), row["conditions"][0], indent="  ")
             continue
         yield Line(names.located(answer, row), access.some_actions(row["actions"]), indent="  ")
         if row["any_subject"]:
