@@ -127,7 +127,7 @@ def _policies_left(policies: list[Row], dependants: list[Row], outcome: Outcome)
 
 def _notes(outcome: Outcome, policies: list[Row]) -> list[str]:
     notes = []
-    if count := len(outcome.assumed & outcome.removed):
+    if count := sum(pair in outcome.removed or pair[0] in outcome.gone for pair in outcome.assumed):
         notes.append(
             f"{count:,} {'reference is' if count == 1 else 'references are'} known only after the apply, "
             "and taken to point at what the plan creates."

@@ -29,7 +29,9 @@ def verdict(answer: "PlanImpact") -> str:
     elif gaps:
         words = "No resource that this plan deletes or replaces was found in the graph."
     else:
-        words = "This plan deletes and replaces no AWS resource."
+        words = "This plan deletes and replaces nothing in AWS that a resource could depend on."
+    if cuts := sum(entry["reason"] == "part_of_lost_link" for entry in answer.unchecked):
+        words += f" What relied on the connections that {counted(cuts, 'change')} will remove was not checked."
     if answer.policies:
         holders = counted(len({row["id"] for row in answer.policies}), "resource")
         words += f" The policies of {holders} still name what goes."

@@ -265,6 +265,9 @@ class Outcome:
                 self.removed.add((other.key, key))
             if is_still_named and self._is_left_dangling(subject, other):
                 still_needed.add(other.key)
+            elif not is_still_named and self._may_be_left_dangling(subject, other):
+                still_needed.add(other.key)
+                self.undecided.add((key, other.key))
         if still_needed:
             self.gone.discard(key)
             self.removed.update((key, one.key) for one in self._neighbours[key] if one.key not in still_needed)
@@ -275,6 +278,21 @@ class Outcome:
         if not start or start.subject is replaced or start.subject.keeps_name:
             return False
         return start.subject.action == "delete" or bool(other.spellings.exact_in(replaced.after))
+
+    def _may_be_left_dangling(self, subject: Subject, other: Neighbour) -> bool:
+        """Whether a replacement may still name a deleted neighbour, in a value that is known only after the apply."""
+        start = self.starts.get(other.key)
+        if subject.action != "replace" or not start or start.subject.action != "delete":
+            return False
+        block = self._plan.block_of(subject.change)
+        configured = (block and block.expressions) or {}
+        # A replacement also leaves unknown each attribute that AWS fills in, and AWS picks nothing that is gone.
+        before = [
+            text
+            for text in other.spellings.before_and_after(subject.before, subject.after, ())[0]
+            if text.path[0] in configured or not subject.change.is_unknown(text.path[0])
+        ]
+        return any(link.is_need for link in other.links) and not self._is_dropped(subject, before, other)
 
     def _end_derived_links(self, key: str) -> None:
         """A load balancer lets go of a target group or a certificate when the last of its listeners does."""

@@ -25,7 +25,7 @@ MESSAGES = {
     "users_not_synced": "What uses it may be in tables that are not synced: {}.",
     "deployed": "The resources that it deployed go with it, and the plan does not name them.",
     "part": "It configures or connects a resource that stays. The graph does not show what relies on it.",
-    "part_of_lost_link": "It goes with the resource that it points at. What relied on that connection is not listed.",
+    "part_of_lost_link": "It removes a connection to a resource that goes. What relied on that is not listed.",
     "update": "The update removes, turns off or renames something in {}. The graph does not show what relies on that.",
     "not_aws": "It is not an AWS resource.",
 }
@@ -90,6 +90,8 @@ class _Removals:
             if subject.action == "update":
                 if attributes := self._reduced_attributes(subject):
                     yield _entry("update", subject.change, node, ", ".join(attributes))
+                elif any(_is_shortened(name, subject.change) for name in subject.kind.removable):
+                    yield _entry("part_of_lost_link", subject.change, node)
             elif isinstance(subject.kind, Part):
                 is_lost = subject.action == "delete" or (subject.action == "replace" and self._differs(subject.change))
                 if is_lost and (reason := self._part_reason(subject, subject.kind)):
@@ -134,6 +136,11 @@ class _Removals:
         staying = [entry for entry in before if self._lost.isdisjoint(leaf for _, leaf in leaves(entry))]
         is_known = not is_unknown_within(change, attribute)
         return len(staying) > len(remaining) or (is_known and not _items(staying) <= _items(remaining))
+
+
+def _is_shortened(attribute: str, change: Change) -> bool:
+    before, after = change.before.get(attribute), change.after.get(attribute)
+    return isinstance(before, list) and isinstance(after, list) and len(after) < len(before)
 
 
 def _digest(values: Values, attributes: tuple[str, ...]) -> str:

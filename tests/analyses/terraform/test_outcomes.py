@@ -3,6 +3,7 @@
 import pytest
 
 import awsrel_pg
+from awsrel_pg.questions.plan_words import verdict
 from tests.analyses.terraform import estate as e
 from tests.analyses.terraform.estate import of, of_function, of_queue
 from tests.analyses.terraform.plans import change, create, delete, leave, plan_of, replace, update
@@ -208,9 +209,23 @@ class TestDependants:
         assert [(row["identifier"], row["certain"]) for row in answer] == [(arn(e.worker), False)]
         assert is_clean(ask(DELETE_JOBS, create("aws_sqs_queue.other", {"name": "tasks"}), user))
 
-    def test_an_unknown_value_with_nothing_to_follow_is_in_doubt(self, ask):
-        user = update("aws_lambda_function.w", WORKER, UNKNOWN_VARIABLES, environment=[{}])
+    @pytest.mark.parametrize("changed", [update, replace])
+    def test_an_unknown_value_with_nothing_to_follow_is_in_doubt(self, ask, changed):
+        user = changed("aws_lambda_function.w", WORKER, UNKNOWN_VARIABLES, environment=[{}])
         assert [(row["identifier"], row["certain"]) for row in ask(DELETE_JOBS, user)] == [(arn(e.worker), False)]
+        following = ask(DELETE_JOBS, user, create("aws_sqs_queue.new"))
+        assert is_clean(following)
+        assert "1 reference is known only after the apply" in following.notes[-1]
+
+    def test_what_aws_fills_in_for_a_replacement_is_not_in_doubt(self, ask):
+        before = of(e.other_balancer, security_groups=[e.FRONT])
+        changes = (
+            delete("aws_security_group.f", of(e.front)),
+            replace("module.app.aws_lb.back", before, {"security_groups": True}),
+        )
+        assert arn(e.other_balancer) not in hit(ask(*changes))
+        block = {"expressions": {"security_groups": {"references": ["var.groups"]}}}
+        assert arn(e.other_balancer) in hit(ask(*changes, configuration=configured({}, aws_lb__back=block)))
 
     @pytest.mark.parametrize(
         ("source", "is_hit"), [("aws_s3_bucket.new", True), ("aws_sqs_queue.jobs", False), ("var.queue", False)]
@@ -343,8 +358,12 @@ class TestParts:
         ):
             assert hit(ask(self.DELETE_NAT, moved, other)) == arns(e.routes, e.subnet)
 
-    def test_an_inline_route_is_removed_with_its_gateway(self, ask):
-        assert is_clean(ask(self.DELETE_NAT, update("aws_route_table.t", self.table(e.NAT), route=[])))
+    def test_the_verdict_says_that_a_route_goes_with_its_gateway(self, ask):
+        for removal in (update("aws_route_table.t", self.table(e.NAT), route=[]), delete("aws_route.r", self.ROUTE)):
+            answer = ask(self.DELETE_NAT, removal)
+            assert (answer.rows, answer.passes) == ([], True)
+            assert reasons(answer) == [(removal["address"], "part_of_lost_link")]
+            assert verdict(answer).endswith("What relied on the connections that 1 change will remove was not checked.")
 
     def test_a_subnet_that_moves_to_another_table_is_not_hit(self, ask):
         association = {"subnet_id": e.SUBNET, "route_table_id": e.ROUTES, "gateway_id": ""}
@@ -459,6 +478,11 @@ class TestOmissions:
         answer = awsrel_pg.plan(plan_of(*changes), dsn)
         assert reasons(answer) == [("aws_cloudformation_stack.s", "deployed"), ("aws_sqs_queue.q", "users_not_synced")]
         assert not answer.passes
+
+    def test_the_verdict_does_not_deny_that_a_harmless_part_is_deleted(self, ask):
+        answer = ask(delete("aws_cloudwatch_dashboard.d", {"id": "main"}))
+        assert is_clean(answer)
+        assert verdict(answer) == "This plan deletes and replaces nothing in AWS that a resource could depend on."
 
     def test_an_update_that_adds_or_is_unknown_passes(self, ask):
         assert is_clean(ask(update("aws_security_group.db", self.RANGES, ingress=[*self.RANGES["ingress"], {}])))
