@@ -479,6 +479,16 @@ class TestOmissions:
         assert reasons(answer) == [("aws_cloudformation_stack.s", "deployed"), ("aws_sqs_queue.q", "users_not_synced")]
         assert not answer.passes
 
+    def test_an_image_or_a_policy_is_not_passed_without_the_tables_of_its_users(self, dsn):
+        image = e.ec2("images", "image", "image_id", ec2_id("ami", 1))
+        template = e.ec2("launch_templates", "launch-template", "launch_template_id", ec2_id("lt", 1))
+        build(dsn, [image, template, e.policy, e.named("iam_users", f"arn:aws:iam::{A}:user/ann", user_name="ann")])
+        changes = delete("aws_ami.i", of(image)), delete("aws_iam_policy.p", of(e.policy))
+        assert [entry["message"].rpartition(": ")[2] for entry in awsrel_pg.plan(plan_of(*changes), dsn).unchecked] == [
+            "aws_ec2_launch_template_versions.",
+            "aws_iam_user_attached_policies.",
+        ]
+
     def test_the_verdict_does_not_deny_that_a_harmless_part_is_deleted(self, ask):
         answer = ask(delete("aws_cloudwatch_dashboard.d", {"id": "main"}))
         assert is_clean(answer)
