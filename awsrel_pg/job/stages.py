@@ -66,7 +66,7 @@ class Stages(ExitStack):
             self._written = changes.written_places(self._plan, self._stored)
 
     def start_preparing_tables(self) -> None:
-        """While the run reads, the writer makes the tables on a first run, or restamps the edges on a later one."""
+        """While the run reads, the writer makes the tables on a first run, or reads the lookups on a later one."""
         self._background = self.enter_context(Background(self._writer))
         if self._start.is_first:
             self._background.start(lambda: install.migrate(self._writer, self._start.schema, Patience.BRIEF))
@@ -74,19 +74,19 @@ class Stages(ExitStack):
         if self._is_incremental:
             reading = partial(dependants.stored_lookups, self._writer, self._plan, self._scope, self._stored)
             self._lookups = self._background.start(reading)
-        if self._written and not self._request.dry_run:
-            restamp = restamping(self._reader, self._plan, self._scope, self._written)
-            self._background.start(lambda: self._writer.execute(restamp))
         if not self._stored.is_empty:
             self._merge = edges.Merge(self._background, self._scope, self._plan)
 
     def find_changed_rows(self) -> Changes:
-        """Python does what it can for the later stages while PostgreSQL answers."""
+        """The writer starts to restamp the edges. Python does what it can for later stages while PostgreSQL answers."""
         if not self._is_incremental:
             return changes.everything(self._plan, is_new=self._stored.is_empty)
         self._targets.load(self._reader, self._stored)
-        comparison = changes.Comparison(self._tasks, self._stored, self._scope, self._written)
         with Background(self._reader) as reading:
+            if self._written and not self._request.dry_run:
+                restamp = reading.start(lambda: restamping(self._reader, self._plan, self._scope, self._written))
+                self._background.start(lambda: self._writer.execute(restamp.result()))
+            comparison = changes.Comparison(self._tasks, self._stored, self._scope, self._written)
             compared = reading.start(lambda: read_each(self._reader, comparison.queries))
             self._targets.writer.chain()
             changed = comparison.changes(compared.result())

@@ -49,7 +49,7 @@ class DoubtWriter:
 
     def write_doubts(self, *, pass_id: int, is_first: bool, is_shard: bool) -> None:
         """The rows that left the graph in this run must already be in its history."""
-        ((has_losses,),) = self._execute(
+        ((has_losses, accounts),) = self._execute(
             "syncs/losses",
             latest=Jsonb({source.name: source.latest for source in self._sources}),
             before_history=Jsonb(sources.losses_in_earlier_sync(self._reader, self._plan) if is_first else []),
@@ -60,7 +60,11 @@ class DoubtWriter:
         ).set_result(-1)
         if has_losses:
             self._execute(
-                "syncs/loss_doubts", few_rows=FEW_ROWS, many_rows=syncs.MANY_ROWS, lost_share=syncs.LOST_SHARE
+                "syncs/loss_doubts",
+                accounts=accounts,
+                few_rows=FEW_ROWS,
+                many_rows=syncs.MANY_ROWS,
+                lost_share=syncs.LOST_SHARE,
             )
         if self._doubts or has_losses:
             stated = Jsonb([doubt._asdict() for doubt in self._doubts])

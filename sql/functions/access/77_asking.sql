@@ -215,7 +215,10 @@ begin
         '%s has several roles. Name one of them:%s', awsrel_plain(node.identifier), awsrel_listing(roles)
     ));
     perform awsrel_require(
-        exists (select from awsrel_detail_principals(awsrel_now(picked)) p where p.principal = (roles[1]).identifier),
+        exists (
+            select from (select awsrel_now(picked) as moment offset 0) present, awsrel_detail_principals(present.moment) p
+            where p.principal = (roles[1]).identifier
+        ),
         format('%s is gone or was not read, so its access is unknown.', awsrel_plain((roles[1]).identifier))
     );
     if roles[1] is distinct from node then

@@ -178,7 +178,8 @@ begin
     end;
     perform awsrel_iam_note_gaps('It may have more access', gaps.described);
     perform awsrel_iam_note_gaps('It may have access that is not evaluated', array(
-        select s.row_table collate "default" from awsrel_detail_access_settings(awsrel_now(picked)) s
+        select s.row_table collate "default"
+        from (select awsrel_now(picked) as moment offset 0) present, awsrel_detail_access_settings(present.moment) s
         where s.setting in ('offered_by', 'entered_by')
         union
         select unnest(awsrel_iam_unsynced_policies()) || ' (their own policies are not synced)'

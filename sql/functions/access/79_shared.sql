@@ -17,7 +17,8 @@ declare
 begin
     if party_type like '%organization' then
         return exists (
-            select from awsrel_detail_access_settings(awsrel_now(picked)) s
+            select
+            from (select awsrel_now(picked) as moment offset 0) present, awsrel_detail_access_settings(present.moment) s
             where s.setting in ('organization', 'described_organization', 'listed_organization')
                 and s.value = party_name
         );

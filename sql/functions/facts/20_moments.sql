@@ -30,6 +30,7 @@ return (
 -- Each fact table gets a function of its own name, which returns the facts of one moment: `from awsrel_detail_tags(moment)`.
 -- PostgreSQL inlines it, so the table's indexes serve the caller. The planner would take the bare conditions to be
 -- selective, which they seldom are, so CASE hides them from it.
+-- Its argument is inlined too, so a call of awsrel_now in that place would be repeated for each row.
 do $$
 declare
     facts regclass;

@@ -26,7 +26,7 @@ begin atomic
         where not readable and table_name like 'aws\_%'
         union all
         select 'some rows of %s could not be read', row_table collate "default"
-        from awsrel_unread_rows(awsrel_now($1))
+        from (select awsrel_now($1) as moment offset 0) present, awsrel_unread_rows(present.moment)
         where analysis = 'implied'
     ) unread
     where name not in ('account_reference', 'region_reference')

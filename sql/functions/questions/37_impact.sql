@@ -57,9 +57,13 @@ begin
     if not awsrel_has_facts(picked) then
         raise notice 'No run has finished since the upgrade, so implied links, receivers of events and policies are '
             'missing, and every effect reads as breaks. Run `awsrel-pg run`.';
-    elsif exists (select from awsrel_unread_rows(awsrel_now(picked)) where analysis = 'implied') then
+    elsif exists (
+        select from (select awsrel_now(picked) as moment offset 0) present, awsrel_unread_rows(present.moment)
+        where analysis = 'implied'
+    ) then
         raise notice 'Implied links may be missing: some rows of % could not be read.', awsrel_some(array(
-            select distinct row_table collate "default" from awsrel_unread_rows(awsrel_now(picked))
+            select distinct row_table collate "default"
+            from (select awsrel_now(picked) as moment offset 0) present, awsrel_unread_rows(present.moment)
             where analysis = 'implied' order by 1
         ));
     end if;

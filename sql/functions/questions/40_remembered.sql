@@ -67,7 +67,7 @@ begin atomic
         )
     union all
     select d.row_table collate "default", d.row_id, d.zone_name, '{aws_route53_hosted_zones}'
-    from awsrel_delegations(awsrel_now(picked)) d
+    from (select awsrel_now(picked) as moment offset 0) present, awsrel_delegations(present.moment) d
     where not exists (
         select from awsrel_rows(picked) zone
         where zone.aliases @> array[d.zone_name collate "C"] and zone.table_name = 'aws_route53_hosted_zones'

@@ -138,7 +138,7 @@ begin
     union all
     select 'row_not_understood', count(*), '{}', null, null, null, u.row_table collate "default", null,
            min(u.row_id::text)::uuid, null, '{}', 'for ' || u.analysis
-    from awsrel_unread_rows(awsrel_now(picked)) u
+    from (select awsrel_now(picked) as moment offset 0) present, awsrel_unread_rows(present.moment) u
     group by u.row_table, u.analysis
     order by 1, 2 desc, 3, 4, 5, 6, 7, 8;
 

@@ -108,7 +108,7 @@ begin atomic
     where name = any(k.tables)
     union
     select k.kind, u.row_table collate "default", nullif(split_part(u.row_scope, E'\t', 3), '')
-    from awsrel_unread_rows(awsrel_now(picked)) u
+    from (select awsrel_now(picked) as moment offset 0) present, awsrel_unread_rows(present.moment) u
     join kinds k on u.row_table collate "default" = any(k.tables)
     where u.analysis = 'usage';
 end;
@@ -121,7 +121,7 @@ begin atomic
     where not exists (select from awsrel_tables t where t.table_name = name and t.readable)
         or exists (select from awsrel_graph_readings(picked) r where name = any(r.skipped_tables || r.narrowed_tables))
         or exists (
-            select from awsrel_unread_rows(awsrel_now(picked)) u
+            select from (select awsrel_now(picked) as moment offset 0) present, awsrel_unread_rows(present.moment) u
             where u.analysis = 'usage' and u.row_table = name
                 and (nullif(split_part(u.row_scope, E'\t', 3), '') = account_id) is not false
         );

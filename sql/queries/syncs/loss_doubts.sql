@@ -15,7 +15,7 @@ with losses as materialized (
 ), kept_by_place as materialized (
     select account_id, region, count(*) as rows
     from steady_rows
-    where account_id in (select account_id from losses) is true
+    where account_id = any({accounts}::text[])
     group by 1, 2
 ), suspects as materialized (
     select * from losses where lost >= {few_rows} and not is_vouched_for and not follows_parent

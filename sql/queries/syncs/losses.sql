@@ -1,4 +1,5 @@
--- Forgets the losses that a later sync has confirmed, and adds this run's. Returns whether they need weighing.
+-- Forgets the losses that a later sync has confirmed, and adds this run's. Returns whether they need weighing,
+-- and their accounts.
 delete from awsrel_losses l
 where l.sync_time < coalesce(
         (select coalesce(awsrel_resynced_at(s, l.table_name), '-infinity') from awsrel_sources s
@@ -50,6 +51,6 @@ select case
             offset 0
         )
     )
-end
+end, array_agg(distinct account_id)
 from awsrel_losses
 where lost > 0
