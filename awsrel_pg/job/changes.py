@@ -74,9 +74,10 @@ class Changes:
 
     def with_outdated_facts(self) -> Listing:
         """The rows that have gone, and those whose facts the scan reads again."""
-        by_id, whole = self.gone()
+        by_id, whole = [], sorted(self.emptied)
         for name, table in self.tables.items():
-            by_id += _listed(name, table.ids)
+            listed = _listed(name, table.ids) + _listed(name, table.gone)
+            by_id += [(name, group, ids) for _, group, ids in listed if group not in table.whole_groups]
             whole += [(name, group) for group in table.whole_groups]
         return Listing(by_id, whole)
 

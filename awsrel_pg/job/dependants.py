@@ -41,7 +41,8 @@ def stored_lookups(connection: Connection, plan: Plan, scope: Scope, stored: Sto
         return []
     tables, groups = map(list, zip(*wanted, strict=True))
     select = query("run/stored_lookups").format(tables=tables, groups=groups, **scope.parameters)
-    return [StoredLookups(*row) for row in connection.execute(select, binary=True)]
+    with connection.cursor(binary=True) as cursor:
+        return [StoredLookups(*row) for row in cursor.stream(select)]
 
 
 def add_dependants(

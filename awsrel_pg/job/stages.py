@@ -28,6 +28,7 @@ from awsrel_pg.job.write.records import record_duration, record_success
 from awsrel_pg.job.write.restamp import restamping
 from awsrel_pg.job.write.statements import execute
 from awsrel_pg.progress import Step
+from awsrel_pg.resolve.index import Index
 from awsrel_pg.schema import install
 
 # A scan of more rows would get ahead of a long restamp, and then sit on a table's lock until that ended.
@@ -103,7 +104,8 @@ class Stages(ExitStack):
 
     def add_dependants(self, changed: Changes, changed_keys: set[int] | None) -> None:
         if self._lookups:
-            dependants.add_dependants(changed, self._lookups.result(), self._tasks.index, changed_keys)
+            with Index(self._pool.index_file.fileno()) as index:
+                dependants.add_dependants(changed, self._lookups.result(), index, changed_keys)
             self._lookups = None
 
     def scan(self, changed: Changes) -> Iterator[Output]:

@@ -97,6 +97,7 @@ class Targets:
             if self._is_kept:
                 self._keep(new, new.table)
         self.writer.finish()
+        del self.writer  # It holds the whole table, which the scan reads from the file.
         return {hashed for hashed, _ in before ^ after} if is_compared else None
 
     def store(self, connection: Connection) -> None:

@@ -17,7 +17,7 @@ TOO_LARGE = Reference("", "")  # Stands for all the references in a cell that is
 
 MAX_PATH_LENGTH = 2048
 _REMEMBERED_KEYS = 2_000
-_REMEMBERED_STRINGS = 60_000
+_REMEMBERED_STRINGS = 30_000
 # Most entries of a large map near the top, such as a template's resources, hold no reference. Each is tested as a
 # whole before it is walked.
 _MAP_KEYS, _MAP_DEPTH = 50, 4

@@ -7,7 +7,7 @@ from msgspec import Struct
 from awsrel_pg.aws.arn import Arn
 from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS, REGION_COLUMNS
 
-_REMEMBERED = 30_000
+_REMEMBERED = 20_000
 _NOT_REGIONS = ("global", "aws-global")
 
 

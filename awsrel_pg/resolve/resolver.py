@@ -33,7 +33,7 @@ from awsrel_pg.rules.conventions import ACCOUNT_COLUMNS, REGION_COLUMNS
 from awsrel_pg.rules.facts import DEFAULT_KIND, Kind
 from awsrel_pg.rules.shapes import Shape
 
-_REMEMBERED = 60_000  # about 1.3 kB each, in every worker
+_REMEMBERED = 40_000  # about 1.3 kB each, in every worker
 _RESOURCE_TYPE = re.compile(r"/?([A-Za-z][A-Za-z_-]{0,40})[/:]")
 # If no row has it, text like this is more likely a variable, the start of a name, or a date.
 _UNFINISHED = re.compile(r"[$%#]|[-/]$").search

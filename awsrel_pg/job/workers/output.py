@@ -168,7 +168,7 @@ def _parent(table: str, cq_id: str | None) -> bytes:
     return _text(table) + binary.uuid(cq_id)
 
 
-@lru_cache(maxsize=30_000)
+@lru_cache(maxsize=20_000)
 def _origin(origin: Origin) -> bytes:
     place = origin.place
     return b"".join(map(binary.text, (place.group, origin.source, place.account or None, place.region or None)))

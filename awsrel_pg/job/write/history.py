@@ -70,7 +70,7 @@ def update(
     if has_earlier_pass:
         ((turned, current),) = execute("history/turned_groups").set_result(-1)
         execute("history/changes", filled=filled, turned=turned, may_cancel=may_repeat or bool(turned))
-        execute("history/rows", filled=filled, turned=turned, current=current)
+        execute("history/rows", filled=filled, turned=turned, current=current, has_groups=current != [""])
         analyze_grown(connection, ["awsrel_edge_changes", "awsrel_arrived_rows", "awsrel_departed_rows"])
     doubt_writer.write_doubts(pass_id=pass_id, is_first=not has_earlier_pass, is_shard=scope.slots != Slots())
     execute("history/finish")

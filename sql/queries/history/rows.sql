@@ -35,11 +35,11 @@ with written as (
 ), departed as materialized (
     select table_name, cq_id
     from net
-    where delta < 0 and not exists (
+    where delta < 0 and not ({has_groups} and exists (
         select from awsrel_rows(null) r
         where (r.cq_id, r.table_name) = (net.cq_id, net.table_name) and r.sync_group = any({current}::text[])
         offset 0
-    )
+    ))
 )
 insert into awsrel_departed_rows (
     run_id, table_name, cq_id, account_id, region, own_arn, identifier, name, aliases, parent_table, parent_cq_id,
