@@ -91,8 +91,8 @@ def resource_named(text: str) -> str | None:
     if not text.startswith("arn:") or text.count(":") < 5 or len(text.encode()) > MAX_ARN_LENGTH:
         return None
     for pattern, replacement in _part_forms().get(text.split(":", 3)[2], ()):
-        if found := pattern.match(text):
-            text = found.expand(replacement)
+        text, is_part = pattern.subn(replacement, text)
+        if is_part:
             break
     return text if is_fixed(text) and not text.endswith(":root") else None
 

@@ -2,27 +2,33 @@
 
 import re
 
-_LITERAL = {"\\": "\\\\", "%": "\\%", "_": "\\_", "{": "\\{"}  # With its brace escaped, text is never a variable.
-_AS_LITERAL = str.maketrans(_LITERAL)
-_AS_PATTERN = str.maketrans(_LITERAL | {"*": "%", "?": "_"})
 _VARIABLE = re.compile(r"\$\{\s*+([^{},]++)(?:,\s*+'([^'{}]*+)'\s*+)?\}")
 
 
 def like(text: str, *, wildcards: bool = True, variables: bool = False) -> str:
     """A variable is kept as `${key}` or `${key,default}`, with its key in lower case."""
-    table = _AS_PATTERN if wildcards else _AS_LITERAL
+    convert = _as_pattern if wildcards else _as_literal
     if not variables or "${" not in text:
-        return text.translate(table)
+        return convert(text)
     pieces, position = [], 0
     for variable in _VARIABLE.finditer(text):
         key, default = variable[1].strip().lower(), variable[2]
-        pieces.append(text[position : variable.start()].translate(table))
+        pieces.append(convert(text[position : variable.start()]))
         if key in ("*", "?", "$"):  # These three stand for the character itself.
             pieces.append(key)
         else:
-            pieces.append(f"${{{key}}}" if default is None else f"${{{key},{default.translate(_AS_LITERAL)}}}")
+            pieces.append(f"${{{key}}}" if default is None else f"${{{key},{_as_literal(default)}}}")
         position = variable.end()
-    return "".join([*pieces, text[position:].translate(table)])
+    return "".join([*pieces, convert(text[position:])])
+
+
+def _as_literal(text: str) -> str:
+    """With its brace escaped, text is never a variable."""
+    return text.replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_").replace("{", "\\{")
+
+
+def _as_pattern(text: str) -> str:
+    return _as_literal(text).replace("*", "%").replace("?", "_")
 
 
 def is_fixed(text: str) -> bool:

@@ -87,6 +87,7 @@ class FactReader:
         self._root = Position("", is_skipped)
         self._cursor = connection.cursor()  # It only lends its adapters, and sends nothing.
         self._cursor.adapters.register_dumper(dict, _JsonDumper)
+        self._cursor.adapters.register_dumper(list, _ArrayDumper)
 
     def read(self, rows: Iterable[ScannedRow]) -> FactBatch:
         own: dict[str, list[Values]] = defaultdict(list)
@@ -138,6 +139,17 @@ def _without_nul(value: Any) -> Any:
     if isinstance(value, str):
         return value.replace("\0", "")
     return type(value)(map(_without_nul, value)) if type(value) in (list, tuple) else value
+
+
+class _ArrayDumper(Dumper):
+    """psycopg's own searches each list for its type, which COPY does not need, and is far slower."""
+
+    def dump(self, obj: list[str | int | None]) -> bytes:
+        elements = [
+            "NULL" if element is None else '"' + str(element).replace("\\", "\\\\").replace('"', '\\"') + '"'
+            for element in obj
+        ]
+        return b"{%s}" % ",".join(elements).replace("\0", "").encode()
 
 
 class _JsonDumper(Dumper):
