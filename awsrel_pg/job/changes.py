@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from psycopg import sql
 
+from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import Row, SyncedTable
 from awsrel_pg.job.read.plan import Plan, TablePlan
 from awsrel_pg.job.read.selects import Node, Selection, Selects
@@ -22,6 +23,7 @@ from awsrel_pg.job.read.survey import packed_places, place_checksums
 from awsrel_pg.job.settings import Scope
 from awsrel_pg.job.state import Stored
 from awsrel_pg.job.workers.tasks import Tasks
+from awsrel_pg.job.write.statements import as_arrays
 
 MAX_ROWS_TO_PICK = 200_000  # If more of a table's rows changed than this, or more than half, all of it is scanned.
 MIN_ROWS_TO_PICK = 1_000  # This many are picked out however small the table is.
@@ -44,10 +46,16 @@ class TableChanges:
 
 
 class Listing(NamedTuple):
-    """Some stored rows, as run/list_rows.sql takes them."""
+    """Some stored rows."""
 
     by_id: list[tuple[str, str, str]]  # A table, a sync group, and ids with commas between them.
     whole: list[tuple[str, str]]  # A table and a sync group.
+
+    @property
+    def parameters(self) -> dict[str, object]:
+        """The rows as the statements take them."""
+        by_id = query("run/rows_by_id").format(**as_arrays(["tables", "groups", "ids"], self.by_id))
+        return {"by_id": by_id, **as_arrays(["whole_tables", "whole_groups"], self.whole)}
 
     def tables_and_groups(self) -> set[tuple[str, str]]:
         return {(name, group) for name, group, _ in self.by_id}.union(self.whole)

@@ -10,6 +10,7 @@ from awsrel_pg.analyses.facts import Changes, FactTable, SharedTable
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
 from awsrel_pg.db.snapshot import SyncedTable
+from awsrel_pg.job.changes import Listing
 from awsrel_pg.job.settings import Scope
 from awsrel_pg.job.workers.facts import ROW_COLUMNS, UNREAD_ROWS, FactBatch, readable_columns, readers_of
 from awsrel_pg.job.write.copying import Spool, deferred_indexes
@@ -29,8 +30,8 @@ class Derivation:
                 self._keys[table].add(key)
                 self._spool.add(table, data)
 
-    def write(self, changes: Changes, *, is_everything: bool, is_new: bool) -> None:
-        """Replaces the facts of the rows in awsrel_outdated_rows, or with `is_everything` all those in the run's scope.
+    def write(self, changes: Changes, outdated: Listing | None, *, is_new: bool) -> None:
+        """Replaces the facts of some rows, or with None all those in the run's scope.
 
         `is_new` if this transaction created the tables.
         """
@@ -40,7 +41,7 @@ class Derivation:
         shared = [table for table in tables if isinstance(table, SharedTable)]
         filled = [table for table in tables if table.name in self._spool]
 
-        shrunk = self._remove(own, changes, is_everything=is_everything)
+        shrunk = self._remove(own, changes.pass_id, outdated)
         for table in shared:
             self._remove_shared(table)
         with deferred_indexes(self._connection, [table.name for table in filled if is_new]):
@@ -56,15 +57,14 @@ class Derivation:
             if analysis.link:
                 analysis.link(self._connection, changes)
 
-    def _remove(self, tables: Sequence[FactTable], changes: Changes, *, is_everything: bool) -> set[FactTable]:
+    def _remove(self, tables: Sequence[FactTable], pass_id: int, outdated: Listing | None) -> set[FactTable]:
         """Returns the tables from which a fact was deleted."""
-        values = {"pass_id": changes.pass_id, "groups": sorted(changes.groups), **self._scope.parameters}
+        rows = (outdated or Listing([], [])).parameters
+        self._connection.execute(query("derive/list_outdated_rows").format(**rows))
+        values = {"pass_id": pass_id, "is_everything": outdated is None, **rows, **self._scope.parameters}
         statements = [
             query("derive/remove_facts").format(
-                table=sql.Identifier(table.name),
-                keeps_previous=table.keeps_previous,
-                is_everything=is_everything,
-                **values,
+                table=sql.Identifier(table.name), keeps_previous=table.keeps_previous, **values
             )
             for table in tables
         ]

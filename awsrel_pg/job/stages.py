@@ -91,7 +91,7 @@ class Stages(ExitStack):
             compared = reading.start(lambda: read_each(self._reader, comparison.queries))
             self._targets.writer.chain()
             changed = comparison.changes(compared.result())
-        self._merge.start_removing(changed)
+        self._merge.start_removing(changed.gone())
         return changed
 
     def index_targets(self, changed: Changes) -> set[int] | None:
@@ -186,7 +186,8 @@ class Stages(ExitStack):
             is_everything=not self._follows_last_run,
             catalog=self._plan.estate.catalog,
         )
-        self._derivation.write(described, is_everything=not self._is_incremental, is_new=start.is_first)
+        outdated = changed.with_outdated_facts() if self._is_incremental else None
+        self._derivation.write(described, outdated, is_new=start.is_first)
 
     def record_state(self, summary: Summary) -> Summary:
         """Notes what the next run needs in order to do less."""

@@ -9,12 +9,12 @@ from psycopg import sql
 from awsrel_pg.db.background import Background
 from awsrel_pg.db.connection import Connection
 from awsrel_pg.db.queries import query
-from awsrel_pg.job.changes import Changes, Listing
+from awsrel_pg.job.changes import Listing
 from awsrel_pg.job.read.plan import Plan
 from awsrel_pg.job.settings import Scope
 from awsrel_pg.job.workers.output import EDGE_COLUMNS, GAP_COLUMNS, RESOURCE_COLUMNS, Output
 from awsrel_pg.job.write.copying import copy_in_turns, deferred_indexes
-from awsrel_pg.job.write.statements import as_arrays, execute, is_quicker_by_index, statement
+from awsrel_pg.job.write.statements import execute, is_quicker_by_index, statement
 from awsrel_pg.schema.install import EDGE_TABLE
 
 MIN_WAVE_ROWS = 1_000
@@ -53,13 +53,10 @@ class Merge:
         self._added = self._removed = 0
         writer.start(lambda: execute(self._connection, "stage", scope))
 
-    def start_removing(self, changes: Changes) -> None:
-        """Deletes the rows that have gone, which need not wait for the scan. First it notes whose facts have to go."""
-        self._writer.start(partial(self._list, "awsrel_outdated_rows", changes.with_outdated_facts()))
-        gone = changes.gone()
+    def start_removing(self, gone: Listing) -> None:
+        """Deletes the rows that have gone, which need not wait for the scan."""
         if gone.by_id or gone.whole:
-            self._writer.start(partial(self._list, "awsrel_gone_rows", gone))
-            self._writer.start(self._remove_gone)
+            self._writer.start(partial(self._remove, "list_gone_rows", **gone.parameters))
 
     def changed_rows(self, outputs: Iterable[Output]) -> Written:
         """Merges the outputs of the rows that may have changed."""
@@ -82,8 +79,7 @@ class Merge:
         self._writer.wait()
         execute(self._connection, "remove_gaps", self._scope)
         self._copy(outputs)
-        execute(self._connection, "list_unmet_rows", self._scope)
-        self._remove_gone()
+        self._remove("list_unmet_rows")
         self._merge("stored_in_scope", kept=kept_tables, **self._described("awsrel_staged_resources"))
         return Written(self._added, self._removed)
 
@@ -95,12 +91,9 @@ class Merge:
     def _copy(self, outputs: Iterable[Output]) -> None:
         self._added += copy_in_turns(self._connection, _new_or_staged(outputs), _COLUMNS, freeze=False)[EDGE_TABLE]
 
-    def _list(self, table: str, rows: Listing) -> None:
-        by_id = as_arrays(["tables", "groups", "ids"], rows.by_id)
-        whole = as_arrays(["whole_tables", "whole_groups"], rows.whole)
-        execute(self._connection, "list_rows", self._scope, listed=sql.Identifier(table), **by_id, **whole)
-
-    def _remove_gone(self) -> None:
+    def _remove(self, listing: str, **values: object) -> None:
+        """`listing` is the statement that lists the rows."""
+        execute(self._connection, listing, self._scope, **values)
         described = self._described("awsrel_gone_rows")
         self._removed += execute(self._connection, "remove_gone_rows", self._scope, **described).rowcount
 

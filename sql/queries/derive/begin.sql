@@ -1,7 +1,6 @@
 -- Notes the pass.
 set local awsrel.pass = {pass_id};  -- the default of each fact's added_in
 set local enable_nestloop = on;
-analyze awsrel_outdated_rows;
 
 insert into awsrel_derivation as d (first_pass, latest_pass, superseded_before, superseded)
 select {pass_id}, {pass_id}, superseded, superseded from awsrel_now(null)

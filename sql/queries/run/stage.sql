@@ -9,4 +9,4 @@ create temporary table awsrel_staged_resources on commit drop as table awsrel_re
 
 create temporary table awsrel_staged_gaps on commit drop as table awsrel_row_gaps with no data;
 
-create temporary table awsrel_gone_rows on commit drop as table awsrel_outdated_rows with no data
+create temporary table awsrel_gone_rows (table_name text collate "C", cq_id uuid, sync_group text) on commit drop

@@ -12,7 +12,4 @@ set local maintenance_work_mem = '256MB';
 create temporary table awsrel_added_edges on commit drop as table aws_resource_relationships with no data;
 create temporary table awsrel_removed_edges on commit drop as table aws_resource_relationships with no data;
 create temporary table awsrel_inserted_resources on commit drop as table awsrel_resources with no data;
-create temporary table awsrel_replaced_resources on commit drop as table awsrel_resources with no data;
-
--- The rows whose facts are out of date.
-create temporary table awsrel_outdated_rows (table_name text collate "C", cq_id uuid, sync_group text) on commit drop
+create temporary table awsrel_replaced_resources on commit drop as table awsrel_resources with no data

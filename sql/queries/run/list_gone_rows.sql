@@ -1,7 +1,6 @@
--- Lists some rows in a temporary table: those given by id, and all the stored rows of some tables and sync groups.
-insert into {listed}
-select table_name, unnest(string_to_array(ids, ',')::uuid[]), sync_group
-from unnest({tables}::text[], {groups}::text[], {ids}::text[]) as listed (table_name, sync_group, ids)
+-- Lists the stored rows that have gone: those given by id, and all those of some tables and sync groups.
+insert into awsrel_gone_rows
+{by_id}
 union all
 select table_name, cq_id, sync_group
 from awsrel_resources
