@@ -42,14 +42,13 @@ class Start:
 
 def look(request: Request, writer: Connection, reader: Connection, schema: str) -> Start:
     request.announce("Looking at the tables")
-    is_current = install.is_current(writer, schema)
-    if is_current:
-        install.require_whole(writer, schema, install.revisions()[-1])
     named = request.catalog.tables if request.settings.rules else ()
     tables = [table for table in discover(reader, schema) if can_matter(table, named)]
     sources = source_tables(schema, tables, request.settings)
     with Background(reader) as reading:
         surveying = reading.start(lambda: survey(reader, tables))
+        if is_current := install.is_current(writer, schema):
+            install.require_whole(writer, schema, install.revisions()[-1])
         for _ in _load_the_rest(request):
             if surveying.done():
                 break

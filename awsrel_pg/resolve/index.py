@@ -111,7 +111,8 @@ class IndexWriter:
         added = _Added(len(self._hashes), part.cq_ids, array("I", part.ends))
         self._added[part.table].append(added)
         self._hashes.frombytes(part.hashes)
-        self._extents.extend(map((self._size << _LENGTH_BITS).__add__, array("Q", part.extents)))
+        offset = self._size << _LENGTH_BITS
+        self._extents.fromlist([extent + offset for extent in array("Q", part.extents)])
         self._digests.frombytes(part.digests)
         self._size += self._file.write(part.records)
         if without:
@@ -135,10 +136,13 @@ class IndexWriter:
         """Links the entries that were added since the last call to their buckets."""
         if len(self._hashes) > len(self._heads):
             self._heads, self._following = array("i", [-1]) * (2 * len(self._hashes) + 1), array("i")
-        heads, following = self._heads, self._following
-        for entry, bucket in enumerate(map(len(heads).__rmod__, self._hashes[len(following) :]), len(following)):
-            following.append(heads[bucket])
-            heads[bucket] = entry
+        first, buckets = len(self._following), len(self._heads)
+        self._following += array("i", [-1]) * (len(self._hashes) - first)
+        with memoryview(self._heads) as heads, memoryview(self._following) as following:  # Quicker than the arrays.
+            for entry, hashed in enumerate(self._hashes[first:], first):
+                bucket = hashed % buckets
+                following[entry] = heads[bucket]
+                heads[bucket] = entry
 
     def finish(self) -> None:
         self.chain()

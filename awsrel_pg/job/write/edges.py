@@ -17,7 +17,7 @@ from awsrel_pg.job.write.copying import copy_in_turns, deferred_indexes
 from awsrel_pg.job.write.statements import execute, is_quicker_by_index, statement
 from awsrel_pg.schema.install import EDGE_TABLE
 
-MIN_WAVE_ROWS = 1_000
+MIN_WAVE_ROWS = 200
 MAX_WAVE_BYTES = 32_000_000
 ANALYZE_SHARE = 0.1  # The planner's statistics are renewed once this share of the edges is new or gone.
 
