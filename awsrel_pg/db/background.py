@@ -23,7 +23,8 @@ class Background(ExitStack):
         self.callback(self._cancel)
 
     def start(self, job: Callable[[], T]) -> Future[T]:
-        self._jobs.append(started := self._thread.submit(job))
+        """If an earlier job fails, this one is not done, and fails with that error."""
+        self._jobs.append(started := self._thread.submit(_after, self._jobs[-1:], job))
         return started
 
     @property
@@ -43,3 +44,9 @@ class Background(ExitStack):
             with suppress(psycopg.Error):
                 self.connection.cancel_safe()
             wait(running, timeout=0.1)
+
+
+def _after(earlier: list[Future[Any]], job: Callable[[], T]) -> T:
+    for done in earlier:
+        done.result()
+    return job()

@@ -119,6 +119,7 @@ class Stages(ExitStack):
             self._request.progress(Step(f"Scanned {scanned:,} rows ({done:.0%})", done=done))
             yield output
         self._request.announce("Writing the edges")
+        self._catalog_rows = history.describe_catalog(self._plan.estate)  # The writer is still busy.
 
     def write_edges(self, outputs: Iterable[Output], changed: Changes) -> Summary:
         found, stored = self._start.survey, self._stored
@@ -171,6 +172,7 @@ class Stages(ExitStack):
             self._run_id,
             self._plan,
             scope,
+            self._catalog_rows,
             filled=self._stored.is_empty,
             may_repeat=not self._is_incremental or len({group for _, group in changed.tables_and_groups()}) > 1,
             code=request.code_fingerprint,

@@ -14,11 +14,23 @@ from awsrel_pg.job.read.syncs import SyncGroups
 from awsrel_pg.job.settings import Scope, Slots
 from awsrel_pg.job.write.doubts import DoubtWriter
 from awsrel_pg.job.write.statements import analyze_grown
+from awsrel_pg.resolve.estate import Estate
 from awsrel_pg.resolve.references import TYPES
 from awsrel_pg.rules import roles
 from awsrel_pg.rules.claimable import claimable_rows
 from awsrel_pg.rules.skipped import narrowed_tables
 from awsrel_pg.rules.unused import kind_rows
+
+
+def describe_catalog(estate: Estate) -> dict[str, Jsonb]:
+    """What the questions have to know of the catalog, as `update` takes it."""
+    columns = {name: layout.columns for name, layout in estate.layouts.items()}
+    parents = {name: layout.parents for name, layout in estate.layouts.items()}
+    return {
+        "tables": Jsonb(roles.table_rows(estate.catalog, parents, columns)),
+        "kinds": Jsonb(kind_rows(estate.catalog, columns, kinds_with_skipped_signs(columns, estate.skip_columns))),
+        "claimable": Jsonb(claimable_rows()),
+    }
 
 
 def update(
@@ -27,6 +39,7 @@ def update(
     run_id: int,
     plan: Plan,
     scope: Scope,
+    catalog_rows: dict[str, Jsonb],
     *,
     filled: bool,
     may_repeat: bool,
@@ -42,16 +55,8 @@ def update(
         return connection.execute(query(name).format(run=run_id, **scope.parameters, **values))
 
     execute("syncs/groups", groups=Jsonb(_written_groups(connection, plan.sync_groups, group)))
+    execute("history/facts", **catalog_rows)
     estate = plan.estate
-    columns = {name: layout.columns for name, layout in estate.layouts.items()}
-    kinds = kind_rows(estate.catalog, columns, kinds_with_skipped_signs(columns, estate.skip_columns))
-    parents = {name: layout.parents for name, layout in estate.layouts.items()}
-    execute(
-        "history/facts",
-        tables=Jsonb(roles.table_rows(estate.catalog, parents, columns)),
-        kinds=Jsonb(kinds),
-        claimable=Jsonb(claimable_rows()),
-    )
     execute(
         "history/readings",
         narrowed=narrowed_tables(estate.layouts.values(), estate.skip_columns),
