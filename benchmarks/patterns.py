@@ -47,6 +47,7 @@ def speed(server: str, estate: str, times: int) -> None:
         awsrel(dsn, "run")
         Path(folder, "rules.toml").write_text(RULE, encoding="utf-8")
         _compare("A changed rule file", dsn, "--rules", f"{folder}/rules.toml")
+        _compare("`--full`", dsn, "--full")
     with database(server, like=estate) as dsn:
         slowest = max(awsrel(dsn, "run", "--shard", f"{shard + 1}/{SHARDS}").seconds for shard in range(SHARDS))
         report_growth(f"The slowest of a first run's {SHARDS} shards", slowest, _from_nothing(dsn))
