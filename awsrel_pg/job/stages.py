@@ -174,7 +174,7 @@ class Stages(ExitStack):
             scope,
             self._catalog_rows,
             filled=self._stored.is_empty,
-            may_repeat=not self._is_incremental or len({group for _, group in changed.tables_and_groups()}) > 1,
+            may_repeat=not self._is_incremental or any(group for _, group in changed.tables_and_groups()),
             code=request.code_fingerprint,
         )
 

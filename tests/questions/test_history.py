@@ -175,3 +175,13 @@ def test_questions_ask_the_newest_group_unless_one_is_picked(dsn):
     ]
     with pytest.raises(Refused, match=r'sync group "day9"\. The groups are day3, day2, day1'):
         awsrel_pg.show("g1", dsn, sync_group="day9")
+
+
+def test_a_row_that_another_source_still_lists_has_not_left(db, dsn):
+    ungrouped = [
+        (table, cells | {"_cq_sync_group_id": ""}) for table, cells in dated(1, [queue("kept")], source="other")
+    ]
+    build(dsn, [*ungrouped, *dated(1, [queue("kept"), queue("gone")])])
+    db.execute("delete from aws_sqs_queues where _cq_sync_group_id <> ''")
+    awsrel_pg.run(dsn)
+    assert db.execute("select own_arn from awsrel_departed_rows").fetchall() == [(arn(queue("gone")),)]

@@ -47,7 +47,7 @@ def update(
 ) -> int:
     """Returns the pass. `filled` if the run's scope had no edges, so that all of them are new.
 
-    `may_repeat` if the run may have written one edge twice: in two sync groups, or to replace somebody else's.
+    `may_repeat` if what the run wrote may stand twice: in another sync group, or as somebody else had written it.
     """
     group = scope.sync_group
 
@@ -74,8 +74,9 @@ def update(
     doubt_writer.write_sources()
     if has_earlier_pass:
         ((turned, current),) = execute("history/turned_groups").set_result(-1)
-        execute("history/changes", filled=filled, turned=turned, may_cancel=may_repeat or bool(turned))
-        execute("history/rows", filled=filled, turned=turned, current=current, has_groups=current != [""])
+        may_repeat = may_repeat or bool(turned) or current != [""]
+        execute("history/changes", filled=filled, turned=turned, may_repeat=may_repeat)
+        execute("history/rows", filled=filled, turned=turned, current=current, may_repeat=may_repeat)
         analyze_grown(connection, ["awsrel_edge_changes", "awsrel_arrived_rows", "awsrel_departed_rows"])
     doubt_writer.write_doubts(pass_id=pass_id, is_first=not has_earlier_pass, is_shard=scope.slots != Slots())
     execute("history/finish")

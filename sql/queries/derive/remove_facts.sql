@@ -1,4 +1,5 @@
 -- Takes the outdated rows' facts out of the present, and deletes those that are no longer needed for the past.
+-- The rows are listed by id, or are all those of some tables and sync groups.
 -- A run that scanned everything goes by its scope, so that it also finds the facts whose rows were deleted by hand.
 with outdated as (
     select f.ctid as tuple_id, f.added_in, f.removed_in

@@ -35,11 +35,11 @@ with written as not materialized (
             or source_table not in (select table_name from awsrel_table_facts where role = 'part'))
 ), recorded as (
     insert into awsrel_edge_changes
-    select {run}, * from counted where not {may_cancel}
+    select {run}, * from counted where not {may_repeat}
     union all
     select {run}, sum(delta), source_table, source_cq_id, source_column, target_table, target_cq_id, target_identifier
     from counted
-    where {may_cancel}
+    where {may_repeat}
     group by source_cq_id, target_cq_id, source_table, source_column, target_table, target_identifier
     having sum(delta) <> 0
     returning 1

@@ -35,7 +35,7 @@ with written as (
 ), departed as materialized (
     select table_name, cq_id
     from net
-    where delta < 0 and not ({has_groups} and exists (
+    where delta < 0 and not ({may_repeat} and exists (
         select from awsrel_rows(null) r
         where (r.cq_id, r.table_name) = (net.cq_id, net.table_name) and r.sync_group = any({current}::text[])
         offset 0
