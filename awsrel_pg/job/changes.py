@@ -57,9 +57,6 @@ class Listing(NamedTuple):
         by_id = query("run/rows_by_id").format(**as_arrays(["tables", "groups", "ids"], self.by_id))
         return {"by_id": by_id, **as_arrays(["whole_tables", "whole_groups"], self.whole)}
 
-    def tables_and_groups(self) -> set[tuple[str, str]]:
-        return {(name, group) for name, group, _ in self.by_id}.union(self.whole)
-
 
 @dataclass
 class Changes:
@@ -91,8 +88,11 @@ class Changes:
 
     def tables_and_groups(self) -> set[tuple[str, str]]:
         """Those in which a row is scanned or has gone."""
-        with_dependants = [(name, group) for name, table in self.tables.items() for group in table.dependants]
-        return self.with_outdated_facts().tables_and_groups().union(with_dependants)
+        return self.emptied | {
+            (name, group)
+            for name, table in self.tables.items()
+            for group in (*table.whole_groups, *table.ids, *table.dependants, *table.gone)
+        }
 
 
 def _nodes(ids: Mapping[str, set[str]]) -> list[Node]:

@@ -14,6 +14,7 @@ from awsrel_pg.job.changes import Changes
 from awsrel_pg.job.read.plan import Plan
 from awsrel_pg.job.settings import Scope
 from awsrel_pg.job.state import Stored
+from awsrel_pg.job.write.statements import as_arrays
 from awsrel_pg.resolve.index import LOOKUP_BYTES, Index
 
 
@@ -39,8 +40,7 @@ def stored_lookups(connection: Connection, plan: Plan, scope: Scope, stored: Sto
     ]
     if not wanted:
         return []
-    tables, groups = map(list, zip(*wanted, strict=True))
-    select = query("run/stored_lookups").format(tables=tables, groups=groups, **scope.parameters)
+    select = query("run/stored_lookups").format(**as_arrays(["tables", "groups"], wanted), **scope.parameters)
     with connection.cursor(binary=True) as cursor:
         return [StoredLookups(*row) for row in cursor.stream(select)]
 
